@@ -1,0 +1,1 @@
+"""Syntactic graphs, and the two parsers that they come from."""
