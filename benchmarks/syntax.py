@@ -8,7 +8,8 @@ from pathlib import Path
 
 import torch
 
-from graphparse.syntax.builtin import WEIGHTS, BuiltinParser
+from graphparse.syntax.builtin import BuiltinParser
+from graphparse.syntax.english import WEIGHTS
 from graphparse.syntax.graph import FEATURES
 from graphparse.syntax.stanza_backend import StanzaParser
 from graphparse.training.syntax.treebanks import Sentence, read_treebank

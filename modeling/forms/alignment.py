@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from graphparse.forms.brackets import Brackets, squeeze
-from graphparse.forms.tree import Node
+from graphparse.forms.tree import LEAF, Node
 from graphparse.forms.values import TEXT_CONVERSIONS, Source, Template, convert_text
 
 Span = tuple[int, int]
@@ -77,10 +77,18 @@ class Aligner:
         return found
 
 
-def whole_sentence_case(text: str, tree: Node) -> str | None:
-    """The case conversion under which an intent/slot tree's words are the whole sentence, if there is one."""
-    words = squeeze("".join(leaf.label for leaf in tree.leaves()))
-    return next((case for case in ("same", "lower") if convert_text(case, squeeze(text)) == words), None)
+def holds_sentence(text: str, tree: Node, case: str) -> bool:
+    """Whether an intent/slot tree's words are the whole sentence, under a case conversion."""
+    return convert_text(case, squeeze(text)) == squeeze("".join(leaf.label for leaf in tree.leaves()))
+
+
+def sentence_case(pairs: Sequence[tuple[str, Node]]) -> str | None:
+    """The case conversion under which most trees hold their whole sentence; None for trees with only slot values."""
+    if not any(child.kind == LEAF for _, tree in pairs for child in tree.children):
+        return None
+    counts = {case: sum(holds_sentence(text, tree, case) for text, tree in pairs) for case in ("same", "lower")}
+    best = max(counts, key=counts.__getitem__)
+    return best if 2 * counts[best] >= len(pairs) else None
 
 
 def leaf_offsets(text: str, tree: Node) -> list[list[int]]:

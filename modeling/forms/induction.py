@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from graphparse.errors import GraphparseError
-from graphparse.forms.alignment import leaf_offsets, whole_sentence_case
+from graphparse.forms.alignment import leaf_offsets, sentence_case
 from graphparse.forms.brackets import Brackets
 from graphparse.forms.copying import Value, find_cues, find_values
 from graphparse.forms.grammar import SPECIAL, Grammar, Symbol
@@ -102,11 +102,7 @@ def _phrase(notation: Notation, value: Value) -> str:
 
 def _fit_words(grammar: Grammar, notation: Brackets, pairs: Sequence[tuple[str, Node]]) -> None:
     """Whether trees hold all the words, and how they split and space them."""
-    cases = Counter(whole_sentence_case(text, tree) for text, tree in pairs)
-    outside_slots = sum(any(child.kind == LEAF for child in tree.children) for _, tree in pairs)
-    if outside_slots and cases[None] < len(pairs) / 2:
-        changed = sum(text != text.lower() and whole_sentence_case(text, tree) == "same" for text, tree in pairs)
-        grammar.whole_sentence = "lower" if cases["lower"] > changed else "same"
+    grammar.whole_sentence = sentence_case(pairs)
     gaps: list[tuple[str, str, bool]] = []
     cuts: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
     for text, tree in pairs:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from graphparse.errors import FormError
-from graphparse.forms.alignment import Aligner, whole_sentence_case
+from graphparse.forms.alignment import Aligner, holds_sentence
 from graphparse.forms.brackets import squeeze
 from graphparse.forms.grammar import CLOSE, Grammar, Symbol
 from graphparse.forms.state import State
@@ -28,7 +28,11 @@ def to_steps(grammar: Grammar, source: Source, tree: Node) -> Derivation:
     state = State.initial(grammar, source)
     derivation = Derivation([], [])
     aligner = None if grammar.whole_sentence or not grammar.endings else Aligner(source)
-    if grammar.whole_sentence and tree.kind != OUT_OF_SCOPE and not whole_sentence_case(source.text, tree):
+    if (
+        grammar.whole_sentence
+        and tree.kind != OUT_OF_SCOPE
+        and not holds_sentence(source.text, tree, grammar.whole_sentence)
+    ):
         raise FormError(WORDS_DIFFER)
 
     def take(steps: Iterable[int], problem: str) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 import torch
 
 from graphparse.syntax.decoding import best_heads, nested_phrases
+from graphparse.syntax.english import WEIGHTS
 from graphparse.syntax.graph import Analysis, Phrase
 from graphparse.syntax.network import SyntaxNetwork
 
-WEIGHTS = Path(__file__).parent / "weights"
 FILES = ("syntax.safetensors", "inventory.json", "NOTICE.md")
 WINDOW = 128  # longer sentences are parsed in parts, so that the cost stays linear
 BATCH_WORDS = 1500

@@ -41,12 +41,18 @@ class Graph:
     def word_count(self) -> int:
         return self.kinds.count("word")
 
+    @property
+    def text(self) -> str:
+        return " ".join(self.nodes[: self.word_count])
+
     def to_dict(self) -> dict[str, Any]:
         return {"nodes": self.nodes, "kinds": self.kinds, "edges": [list(edge) for edge in self.edges]}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Graph:
+    def of(cls, data: Any) -> Graph:
         """Reads `to_dict`'s layout, or that of IBM's Graph2Seq files, whose nodes all count as words."""
+        if isinstance(data, Graph):
+            return data
         try:
             if "g_adj" in data:
                 names = sorted(data["g_ids"], key=data["g_ids"].get)

@@ -1,0 +1,1 @@
+"""The graphparse command: arguments in, a library call, printing out."""

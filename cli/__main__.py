@@ -1,0 +1,3 @@
+from graphparse.cli.main import main
+
+main()

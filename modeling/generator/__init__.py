@@ -1,0 +1,1 @@
+"""The graph-to-sequence generator: its config, processor, network and search."""

@@ -1,0 +1,1 @@
+"""Trainers, presets, folds, calibration and model cards."""
