@@ -35,7 +35,7 @@ class GeneratorArguments:
     validation_file: str | None = None
     test_file: str | None = None
     model_name_or_path: str | None = field(default=None, metadata={"help": "A parser to go on from, or to evaluate."})
-    preset: str = "default"
+    preset: str | None = None
     config_overrides: str = field(default="", metadata={"help": "Fields of Graph2SeqConfig, as hops=4,dropout=0."})
     encoder: str | None = None
     syntax: str | None = None
@@ -55,7 +55,7 @@ def main() -> None:
     own, given = command_line.peek()
     names = "encoder", "syntax", "features", "language", "notation", "word_vectors", "entities", "schema", "folds"
     settings = Settings.of(
-        own.preset,
+        preset=own.preset,
         generator=overrides(own.config_overrides),
         seed=given.seed,
         rerank=False,
@@ -82,7 +82,7 @@ def main() -> None:
             on_main(arguments, lambda: write_questions(output / "train_candidates.jsonl", [q for _, q, _ in questions]))
         trainer = recipe.train(job.table.pairs, folder / "generator", "Generator", dev=job.dev)
         parser = SemanticParser(trainer.model, trainer.processing_class, synonyms=job.table.synonyms)
-        parser.training = summarise_run(job, len(job.table.pairs), predict_questions(parser, job.dev), "dev")
+        parser.training = summarise_run(job, job.table.pairs, predict_questions(parser, job.dev), "dev")
         parser.card = write_card(parser)
         on_main(arguments, lambda: parser.save_pretrained(output, overwrite=True))
         report(arguments, "train", {"log_history": trainer.state.log_history})

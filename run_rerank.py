@@ -48,7 +48,7 @@ def main() -> None:
     command_line = CommandLine(RerankerArguments)
     own, given = command_line.peek()
     settings = Settings.of(
-        own.preset,
+        preset=own.preset,
         reranker=overrides(own.config_overrides),
         reranker_encoder=own.encoder,
         rerank_top=own.top,

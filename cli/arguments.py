@@ -46,7 +46,7 @@ def _training(parser: ArgumentParser) -> None:
     parser.add_argument("--dev", metavar="FILE", help="rows for calibration and scores (default: held out from DATA)")
     parser.add_argument("--overwrite", action="store_true", help="replace the model or unfinished run in DIR")
     parser.add_argument("--from", dest="start_from", metavar="MODEL", help="go on from a trained parser")
-    parser.add_argument("--preset", default="default", help="default, accurate, graph2seq, tree_lstm or gtcv")
+    parser.add_argument("--preset", help="default, accurate, graph2seq, tree_lstm or gtcv")
     parser.add_argument("--encoder", metavar="NAME", help="a BERT-like model's Hub id or folder")
     parser.add_argument("--reranker-encoder", metavar="NAME", help="the same, for the reranker")
     parser.add_argument("--word-vectors", metavar="FILE", help="GloVe's text format, for the papers' presets")

@@ -93,10 +93,10 @@ class BaseModel(_NeverCopied, PreTrainedModel):
         for name, parameter in module.named_parameters(recurse=False):
             if isinstance(module, nn.LayerNorm):
                 init.constant_(parameter, float(name == "weight"))
+            elif isinstance(module, nn.Embedding):  # about GloVe's scale
+                init.normal_(parameter, std=0.3)
             elif limit := getattr(self.config, "uniform_init", 0):
                 init.uniform_(parameter, -limit, limit)
-            elif isinstance(module, nn.Embedding):
-                init.normal_(parameter, std=0.3)
             elif parameter.dim() == 1:
                 init.zeros_(parameter)
             else:

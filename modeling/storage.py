@@ -59,6 +59,8 @@ def replacing(folder: Path) -> Iterator[Path]:
     new.mkdir(parents=True)
     try:
         yield new
+        for file in new.rglob("*.safetensors"):  # safetensors makes its files unreadable to other users
+            shutil.copymode(new / MARKER, file)
         old.mkdir()
         for name in MODEL_FILES:
             if (folder / name).exists():

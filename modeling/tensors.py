@@ -39,6 +39,18 @@ def take(states: Tensor, indices: Tensor) -> Tensor:
     return nn.functional.embedding(flat, states.flatten(0, 1))
 
 
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """Dot-product attention over (batch, head, item, size). The fused kernel's backward pass is slow on a CPU."""
+    if not queries.requires_grad:
+        return nn.functional.scaled_dot_product_attention(queries, keys, values, bias)
+    return (queries @ keys.mT * queries.shape[-1] ** -0.5 + bias).softmax(-1) @ values
+
+
+def mask_bias(mask: Tensor, like: Tensor) -> Tensor:
+    """0 where the mask is True, and -inf elsewhere."""
+    return like.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)
+
+
 class Dropout(nn.Module):
     """Dropout whose mask comes from 16 random bits an element: on a CPU, several times faster than nn.Dropout."""
 

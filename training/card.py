@@ -10,10 +10,12 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
+from graphparse.data_scripts.pairs import Pair
 from graphparse.forms.notation import MAX_DEPTH, MAX_TOKENS
 from graphparse.hub import NAME_IN_CARD
 from graphparse.parser import SemanticParser
 from graphparse.training.candidate_files import Question
+from graphparse.training.continuation import sentence_hashes
 from graphparse.training.job import Job
 from graphparse.words import MAX_CHARACTERS, MAX_WORDS
 
@@ -23,7 +25,7 @@ def _inert(name: str) -> str:
     return re.sub(r"[^\w .:/+-]", "_", name)
 
 
-def summarise_run(job: Job, pairs: int, held_out: Sequence[Question], split: str) -> dict[str, Any]:
+def summarise_run(job: Job, pairs: Sequence[Pair], held_out: Sequence[Question], split: str) -> dict[str, Any]:
     """What a checkpoint records of its training. Of the user's files, that is only the data's base name."""
     benchmark, private = job.source.benchmark, ("word_vectors", "entities", "schema", "start_from", "device")
     exact = sum(question.is_right for question in held_out) / max(1, len(held_out))
@@ -31,7 +33,8 @@ def summarise_run(job: Job, pairs: int, held_out: Sequence[Question], split: str
         "data": job.source.name,
         "credit": benchmark and benchmark.credit,
         "licence": benchmark and benchmark.licence,
-        "pairs": pairs,
+        "pairs": len(pairs),
+        "sentence_hashes": sentence_hashes(pairs, job.earlier),
         "settings": {name: bool(value) if name in private else value for name, value in asdict(job.settings).items()},
         "scores": {"split": split, "count": len(held_out), "exact_match": exact} if held_out else None,
     }

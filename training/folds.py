@@ -21,7 +21,7 @@ from graphparse.tensors import IGNORED
 from graphparse.training.candidate_files import Question, read_records, to_questions, write_questions
 from graphparse.training.generation import GeneratorRecipe
 
-FOLD_EFFORT = 0.5  # the share of a full run's epochs that a fold's generator gets
+FOLD_EFFORT = 0.4  # the share of a full run's epochs that a fold's generator gets
 
 
 def assign_folds(pairs: Sequence[Pair], count: int, seed: int) -> list[int]:

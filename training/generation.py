@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import logging
 import math
 import random
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from transformers import IntervalStrategy, Seq2SeqTrainingArguments, set_seed
 
 from graphparse.data_scripts.pairs import Pair
@@ -27,6 +29,8 @@ from graphparse.training.languages import check_readable
 from graphparse.training.trainer import ParserTrainer, Rows, run_trainer
 from graphparse.training.vectors import copy_word_vectors
 
+logger = logging.getLogger(__name__)
+
 MAX_VARIANTS = 12_000
 
 
@@ -37,6 +41,9 @@ class GeneratorRecipe:
         """A script brings its own `arguments`, which then serve for every fold."""
         self.job, self.settings, self.arguments = job, job.settings, arguments
         self.graphs = job.settings.graph_builder()
+        self.earlier = Graph2SeqProcessor.from_pretrained(job.earlier.folder) if job.earlier else None
+        if self.earlier and self.graphs.is_builtin and not self.earlier.reads_graphs:
+            self.graphs.parser = self.earlier.graphs.parser
 
     def processor(self, pairs: Sequence[Pair]) -> Graph2SeqProcessor:
         return Graph2SeqProcessor.fit(
@@ -46,6 +53,7 @@ class GeneratorRecipe:
             notation=self.job.notation.name,
             copy_text=self.settings.copy_text,
             schema=self.job.schema,
+            start_from=self.earlier,
             syntax=self.graphs,
             lexicon=self.job.lexicon,
         )
@@ -53,15 +61,28 @@ class GeneratorRecipe:
     def check(self, pairs: Sequence[Pair]) -> None:
         """Refuse now what would otherwise stop a later stage."""
         settings, texts = self.settings, [pair.text for pair in pairs if not pair.graph]
-        names = filter(None, (settings.encoder, settings.reranks and settings.reranker_encoder))
-        check_readable(
-            texts, settings.language, self.graphs.is_builtin, {name: Pieces.of_encoder(name) for name in set(names)}
-        )
+        known = {self.earlier.encoder: self.earlier.pieces} if self.earlier else {}
+        names = {name for name in (settings.encoder, settings.reranks and settings.reranker_encoder) if name}
+        encoders = {name: known.get(name) or Pieces.of_encoder(name) for name in names}
+        check_readable(texts, settings.language, self.graphs.is_builtin, encoders)
+        if self.earlier:
+            used = {node.label for pair in pairs for node in self.job.notation.read(pair.form).walk()}
+            labels = {label for kind, label in self.earlier.grammar.symbols if kind in self.job.notation.shapes}
+            if absent := sorted(labels - used):
+                logger.warning(
+                    "%d of the model's labels, such as %s, are in none of these rows. It will forget them unless the "
+                    "data also holds the rows that it was trained on.",
+                    len(absent),
+                    absent[0],
+                )
         if self.job.schema is not None:
             self.rows(self.processor(pairs), pairs, epochs=0)
 
     def model(self, processor: Graph2SeqProcessor) -> Graph2SeqForConditionalGeneration:
         set_seed(self.settings.seed)
+        if self.job.earlier:
+            model = Graph2SeqForConditionalGeneration.from_pretrained(self.job.earlier.folder, dtype=torch.float32)
+            return model.grown_to(processor)  # type: ignore[no-any-return]
         model = Graph2SeqForConditionalGeneration.from_processor(processor, **self.settings.generator)
         if self.settings.word_vectors:
             copy_word_vectors(self.settings.word_vectors, processor.node_vocabulary, model.encoder.embedding.weight)

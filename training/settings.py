@@ -11,6 +11,7 @@ import yaml
 from graphparse.errors import GraphparseError
 from graphparse.syntax.backends import GraphBuilder
 from graphparse.syntax.graph import FEATURES
+from graphparse.training.continuation import Earlier
 
 PRESETS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_name("presets.yaml").read_bytes())
 
@@ -27,12 +28,12 @@ class Schedule:
     effort: float = 1.0  # multiplies the automatic epochs
 
     def for_rows(self, rows: int) -> tuple[float, int]:
-        """Epochs and batch size. Rows seen grow as rows^0.68: 100 pairs get 89 epochs, and 100,000 get 10."""
+        """Epochs and batch size. Rows seen grow as rows^0.64: 100 pairs get 95 epochs, and 100,000 get 8."""
         batch_size = self.batch_size or next(size for limit, size in BATCH_SIZES if rows <= limit)
-        return self.epochs or round(self.effort * min(120, max(3, 50 * (rows / 600) ** -0.32))), batch_size
+        return self.epochs or round(self.effort * min(120, max(3, 50 * (rows / 600) ** -0.36))), batch_size
 
 
-BATCH_SIZES = ((60, 8), (200, 16), (3000, 32), (15_000, 64), (float("inf"), 128))
+BATCH_SIZES = ((60, 8), (200, 16), (3000, 32), (float("inf"), 64))
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ class Settings:
     device: str | None = None
 
     @classmethod
-    def of(cls, preset: str = "default", **changes: Any) -> Settings:
+    def of(cls, **changes: Any) -> Settings:
         """None leaves a setting as the preset has it. A dict changes only the keys that it names."""
-        if preset not in PRESETS:
+        if changes.get("start_from"):
+            changes = Earlier.read(changes["start_from"]).inherit(changes)
+        if (preset := changes.pop("preset", None) or "default") not in PRESETS:
             raise GraphparseError(f"unknown preset {preset!r}; choose from {', '.join(PRESETS)}")
         changes = {name: value for name, value in changes.items() if value is not None}
         shortcuts = {name: changes.pop(name) for name in ("epochs", "batch_size", "learning_rate") if name in changes}

@@ -6,9 +6,11 @@ import json
 import logging
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from graphparse.candidates import generate_candidates
+from graphparse.confidence import Calibration, Vocabulary
 from graphparse.data_scripts.pairs import Pair
 from graphparse.hardware import pick_device
 from graphparse.parser import SemanticParser
@@ -51,6 +53,8 @@ class Stages:
             )
             self.train, self.dev = [pair for pair, part in parts if part], [pair for pair, part in parts if not part]
         self.device = pick_device(self.settings.device)
+        saved = job.earlier and job.earlier.parser.get("calibration")
+        self.inherited = Calibration.from_dict(saved) if saved else None
         self.verdict: str | None = None  # on the reranker
 
     def run(self, output: Path) -> None:
@@ -58,7 +62,7 @@ class Stages:
         self.recipe.check(self.train)
         pairs, folded = self._folds()
         parser = self._generator()
-        vocabulary = vocabulary_of([pair.text for pair in self.train])
+        vocabulary = self._vocabulary(self.train)
         dev = [HeldOut(question, vocabulary) for question in predict_questions(parser, self.dev)]
         parser.reranker, reranked = self._reranker(parser, folded, dev)
         held_out = dev if len(dev) >= 2 * ENOUGH_DEV else dev + folded
@@ -67,8 +71,11 @@ class Stages:
             lists = generate_candidates(parser.generator, parser.processor, texts)
             strays = [Question(text, None, candidates, []) for text, candidates in zip(texts, lists, strict=True)]
             parser.calibration = calibrate(vocabulary, held_out, reranked, strays)
+        elif self.inherited:
+            parser.calibration = replace(self.inherited, vocabulary=vocabulary, reranked=None)
+            logger.info("Too few of the rows are new to calibrate on, so the earlier model's calibration stands.")
         scored = [row.question for row in ((reranked or dev)[: len(dev)] or folded)]
-        parser.training = summarise_run(self.job, len(self.train), scored, "dev" if dev else "out of fold")
+        parser.training = summarise_run(self.job, self.train, scored, "dev" if dev else "out of fold")
         parser.training["reranker"] = self.verdict
         parser.synonyms, parser.card = self.job.table.synonyms, write_card(parser)
         parser.save_pretrained(output, overwrite=True)
@@ -81,7 +88,7 @@ class Stages:
                 len(scored),
                 caveat,
             )
-        else:
+        elif not parser.calibration:
             logger.info("No rows were held out, so confidence is not calibrated.")
         self._write_suspects(output / SUSPECTS_FILE, pairs, folded)
         logger.info("Saved the parser in %s after %.0f s.", output, time.monotonic() - started)
@@ -90,14 +97,19 @@ class Stages:
         """All folds where there is a reranker to train; without one, a single fold stands in for a missing dev set."""
         settings = self.settings
         count = settings.folds if settings.reranks else min(settings.folds, int(not self.dev))
-        if not count or len({pair.key for pair in self.train}) < max(FEWEST_ROWS, settings.folds):
+        new = {pair.key for pair in self.train if not (self.job.earlier and self.job.earlier.has_seen(pair))}
+        if not count or len(new) < max(FEWEST_ROWS, settings.folds):
             return [], []
         found = out_of_fold(self.recipe, self.train, self.folder, count)
         fold_of = {id(pair): fold for pair, _, fold in found}
         known = [
-            vocabulary_of([pair.text for pair in self.train if fold_of.get(id(pair)) != fold]) for fold in range(count)
+            self._vocabulary([pair for pair in self.train if fold_of.get(id(pair)) != fold]) for fold in range(count)
         ]
+        found = [row for row in found if row[0].key in new]
         return [pair for pair, *_ in found], [HeldOut(question, known[fold]) for _, question, fold in found]
+
+    def _vocabulary(self, pairs: list[Pair]) -> Vocabulary:
+        return vocabulary_of([pair.text for pair in pairs], self.inherited.vocabulary.seen if self.inherited else ())
 
     def _generator(self) -> SemanticParser:
         def make(folder: Path) -> None:

@@ -45,7 +45,8 @@ class Brackets(Notation):
         return rf"{_OPENER}|\]|(?:\\[\[\]\\]|(?!{_OPENER})[^\s\]])+"
 
     def fit(self, forms: Iterable[str]) -> None:
-        pairs = (pair for form in forms for pair in pairwise(re.finditer(self.pattern(), form)))
+        plain = (form for form in forms if "[" not in re.sub(rf"{_OPENER}|\\.", "", form))  # every ']' is a node's
+        pairs = (pair for form in plain for pair in pairwise(re.finditer(self.pattern(), form)))
         self.spacing = fit_spacing((_kind(a[0]), _kind(b[0]), a.end() < b.start()) for a, b in pairs)
 
     def parse(self, tokens: Tokens, kind: str = "intent") -> Node:

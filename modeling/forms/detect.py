@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphparse.errors import FormError, GraphparseError
 from graphparse.forms.brackets import Brackets
@@ -13,21 +14,28 @@ from graphparse.forms.notation import Notation
 from graphparse.forms.plain import PlainTokens
 from graphparse.forms.sexpr import SExpressions
 from graphparse.forms.terms import Terms
-from graphparse.forms.tree import OUT_OF_SCOPE
+from graphparse.forms.tree import LEAF, OUT_OF_SCOPE
 
 NOTATIONS: dict[str, type[Notation]] = {n.name: n for n in (Brackets, JsonValues, SExpressions, Terms, PlainTokens)}
 SAMPLE = 2000
 
 
-def _votes(notation: Notation, forms: Sequence[str]) -> tuple[int, int]:
-    """How many of the forms it reads, and how many it refuses. Out-of-scope rows fit any notation and have no vote."""
-    read = refused = 0
+class Votes(NamedTuple):
+    """Of some forms: how many a notation reads, how many of those are more than an atom, and how many it refuses."""
+
+    read: int
+    nested: int
+    refused: int
+
+
+def _votes(notation: Notation, forms: Sequence[str]) -> Votes:
+    """Out-of-scope rows fit any notation, and have no vote."""
+    kinds = []
     for form in forms:
-        try:
-            read += notation.read(form).kind != OUT_OF_SCOPE
-        except FormError:
-            refused += 1
-    return read, refused
+        with suppress(FormError):
+            kinds.append(notation.read(form).kind)
+    read = len(kinds) - kinds.count(OUT_OF_SCOPE)
+    return Votes(read, read - kinds.count(LEAF), len(forms) - len(kinds))
 
 
 def detect_notation(forms: Sequence[str], name: str | None = None) -> Notation:
@@ -47,8 +55,8 @@ def detect_notation(forms: Sequence[str], name: str | None = None) -> Notation:
         notation = spelt(NOTATIONS[name])
     else:
         *structured, plain = map(spelt, NOTATIONS.values())
-        (read, refused), notation = max(((_votes(n, sample), n) for n in structured), key=lambda pair: pair[0][0])
-        if read < refused:
+        votes, notation = max(((_votes(n, sample), n) for n in structured), key=lambda pair: pair[0][:2])
+        if votes.read < votes.refused or not votes.nested:
             notation = plain
     notation.fit(distinct[:: max(1, len(distinct) // (5 * SAMPLE))])
     return notation

@@ -19,7 +19,7 @@ from graphparse.forms.normalise import fit_variable_names, for_training
 from graphparse.forms.notation import Notation
 from graphparse.forms.schema import choices
 from graphparse.forms.spacing import fit_spacing
-from graphparse.forms.tools import calls, learn_schema, subschemas, user_schema
+from graphparse.forms.tools import calls, either_schema, learn_schema, subschemas, user_schema
 from graphparse.forms.tree import LEAF, OUT_OF_SCOPE, Node
 from graphparse.forms.values import Source, Template
 from graphparse.words import Word, cut_words, split_words
@@ -44,7 +44,9 @@ def induce_grammar(
     earlier: Grammar | None = None,
 ) -> Grammar:
     """`words_of` gives a row's words where they are not `split_words`'s. An `earlier` grammar's symbols keep their ids."""
-    grammar = Grammar(notation, variable_names=fit_variable_names(notation, trees))
+    grammar = Grammar(
+        notation, variable_names=earlier.variable_names if earlier else fit_variable_names(notation, trees)
+    )
     in_scope = [(text, tree) for text, tree in zip(texts, trees, strict=True) if tree.kind != OUT_OF_SCOPE]
     if isinstance(notation, Brackets):
         _fit_words(grammar, notation, in_scope)
@@ -90,7 +92,29 @@ def induce_grammar(
         grammar.lower_case = sorted({_phrase(notation, value) for value in values if value.template})
     if isinstance(notation, JsonValues) and grammar.json_schema:
         _admit_schema(grammar, notation, number, schema is not None, {value.position for value in values})
+    if earlier:
+        _keep_earlier(grammar, earlier, keep_schema=schema is None)
     return replace(grammar, symbols=list(ids))
+
+
+def _keep_earlier(grammar: Grammar, earlier: Grammar, keep_schema: bool) -> None:
+    """Whatever the earlier grammar could build, the new one still can."""
+    if grammar.whole_sentence != earlier.whole_sentence:
+        raise GraphparseError(
+            "these trees and those of the model to go on from differ in whether they hold all the words"
+        )
+    grammar.childless = sorted({*grammar.childless, *earlier.childless})
+    grammar.lower_case = sorted({*grammar.lower_case, *earlier.lower_case})
+    grammar.cuts = earlier.cuts | grammar.cuts
+    for position, endings in earlier.templates.items():
+        grammar.templates[position] = list(dict.fromkeys([*grammar.templates.get(position, ()), *endings]))
+    grammar.cues = {
+        key: sorted({*words, *earlier.cues.get(key, ())})
+        for key, words in grammar.cues.items()
+        if key in earlier.cues or int(key.rpartition("\t")[2]) >= len(earlier.symbols)
+    }
+    if keep_schema and grammar.json_schema:
+        grammar.json_schema = earlier.json_schema and either_schema(grammar.json_schema, earlier.json_schema)
 
 
 def _phrase(notation: Notation, value: Value) -> str:

@@ -44,8 +44,10 @@ def is_quantity_word(word: str) -> bool:
     return re.search(r"\d|^(noon|midday|midnight)$", _digits(word)) is not None
 
 
-def _numbers(text: str) -> Iterator[tuple[str, str]]:
+def _numbers(text: str, said: str) -> Iterator[tuple[str, str]]:
     if not (match := _NUMBER.fullmatch(text)) or len(match["digits"]) > 24:
+        return
+    if match["scale"] not in (None, "k") and not said[-1].isalpha():  # '1.5 million' reads '1.5 1000000'
         return
     value = Decimal(match["digits"].replace(",", "")) + (Decimal("0.5") if match["half"] else 0)
     value *= _SCALES.get(match["scale"], 1) * (-1 if match["sign"] and value else 1)
@@ -75,6 +77,7 @@ def _times(text: str) -> Iterator[tuple[str, str]]:
     for name, assumed in (("time", half), ("time pm", half or ("p" if 0 < hour < 12 else None))):
         start = {"a": hour % 12, "p": hour % 12 + 12, None: hour}[assumed] * 60 + minute
         h, m = divmod((start + (offset if match["way"] in ("past", "after") else -offset)) % 1440, 60)
+        h = 12 if (assumed, hour, h) == (None, 1, 0) else h  # quarter to one
         spellings = f"{h:02}:{m:02}", f"{h:02}:{m:02}:00", f"{h}:{m:02}", f"{h:02}{m:02}", f"{100 * h + m}"
         yield from ((f"{name} {form}", value) for form, value in zip(TIME_FORMATS, spellings, strict=True))
 
@@ -100,7 +103,7 @@ def _dates(text: str) -> Iterator[tuple[str, str]]:
 def readings(text: str) -> dict[str, str]:
     """Every value that the whole of `text` converts to, by the conversion's name."""
     digits = _digits(text)
-    return dict([*_numbers(digits), *_times(digits), *_dates(digits)])
+    return dict([*_numbers(digits, text), *_times(digits), *_dates(digits)])
 
 
 def is_quantity(conversion: str) -> bool:

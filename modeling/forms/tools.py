@@ -100,6 +100,16 @@ def learn_schema(trees: Sequence[Node]) -> Rule | None:
     return {**root, "$defs": definitions}
 
 
+def _moved(schema: Rule, name: str) -> Rule:
+    """The schema with its references rewritten for a place under another's $defs."""
+    return dict(json.loads(json.dumps(schema).replace('"$ref": "#', f'"$ref": "#/$defs/{name}')))
+
+
+def either_schema(*schemas: Rule) -> Rule:
+    definitions = {str(number): _moved(schema, str(number)) for number, schema in enumerate(schemas)}
+    return {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in definitions], "$defs": definitions}
+
+
 def user_schema(document: Any, trees: Sequence[Node]) -> Rule:
     """A JSON Schema or a list of tool definitions, as a schema that the search can enforce."""
     from jsonschema import Draft202012Validator, SchemaError
@@ -130,10 +140,7 @@ def _from_definitions(tools: list[Any], trees: Sequence[Node]) -> Rule:
         if not isinstance(tool, dict) or not isinstance(tool.get("name"), str):
             raise GraphparseError(f"tool definition {number + 1} in the schema has no name")
         given = next((tool[key] for key in ("parameters", "input_schema", "inputSchema") if tool.get(key)), {})
-        moved = json.dumps({"type": "object", "properties": {}, **given}).replace(
-            '"$ref": "#', f'"$ref": "#/$defs/{number}'
-        )
-        arguments = definitions[str(number)] = json.loads(moved)
+        arguments = definitions[str(number)] = _moved({"type": "object", "properties": {}, **given}, str(number))
         if arguments_key:
             required = [arguments_key] if arguments.get("required") or used[arguments_key] == len(found) else []
             arguments = {"properties": {arguments_key: {"$ref": f"#/$defs/{number}"}}, "required": required}

@@ -57,7 +57,8 @@ class Source:
     def raw(self, start: int, end: int) -> str:
         if isinstance(self.notation, Brackets):
             return self.notation.join(self.text, self.words[start:end])
-        return self.text[slice(*self.offsets(start, end))]
+        raw = self.text[slice(*self.offsets(start, end))]
+        return raw.lower() if raw.lower() in self.lower_case else raw
 
     @cached_property
     def lower_words(self) -> frozenset[str]:
@@ -96,8 +97,7 @@ class Source:
         elif quantities.is_quantity(template.conversion):
             content = self.quantities.get((start, end), {}).get(template.conversion)
         else:
-            raw = self.raw(start, end)
-            content = convert_text(template.conversion, raw.lower() if raw.lower() in self.lower_case else raw)
+            content = convert_text(template.conversion, self.raw(start, end))
         return self.notation.literal(template.quote, template.prefix + content + template.suffix) if content else None
 
     def tokens(self, start: int, least_end: int, templates: tuple[Template, ...]) -> Iterator[str]:

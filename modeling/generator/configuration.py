@@ -24,7 +24,7 @@ class Graph2SeqConfig(BaseConfig):
         decoder_cell: lstm or gru.
         copying: pointer (words compete with symbols in one softmax) or gate (See et al. 2017).
         word_dropout: The share of embedded words that training hides.
-        uniform_init: If not 0, every new weight starts uniform within this bound.
+        uniform_init: If not 0, every new weight but the embeddings starts uniform within this bound.
         beam_margin: The search drops hypotheses this many nats behind the best; None keeps them.
     """
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from graphparse.generator.configuration import Graph2SeqConfig
 from graphparse.generator.encoder import Encoded
-from graphparse.tensors import RECURRENT, Dropout, take
+from graphparse.tensors import RECURRENT, Dropout, attend, mask_bias, take
 
 HEADS = 4
 
@@ -24,10 +24,6 @@ class Context(NamedTuple):
     previous: Tensor
     parents: Tensor
     cursors: Tensor
-
-
-def _bias(mask: Tensor, like: Tensor) -> Tensor:
-    return like.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)
 
 
 class Recurrence(nn.Module):
@@ -80,7 +76,7 @@ class ParallelDecoder(nn.Module):
         )
         heads = [part.unflatten(-1, (HEADS, -1)).transpose(1, 2).contiguous() for part in attention]
         pointers = (pointers[:, :words] * pointers.shape[-1] ** -0.5).transpose(1, 2)
-        biases = _bias(encoded.word_mask, around)[:, None], _bias(encoded.mask, around)[:, None, None]
+        biases = mask_bias(encoded.word_mask, around)[:, None], mask_bias(encoded.mask, around)[:, None, None]
         first = [layer.start(encoded.summary.tanh()) for layer in self.layers]
         return [around, pointers, *biases, *heads], first
 
@@ -92,7 +88,7 @@ class ParallelDecoder(nn.Module):
         for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             hidden, last = layer(stream, state[depth])
             queries = (stream + hidden).unflatten(-1, (HEADS, -1)).transpose(1, 2)
-            read = nn.functional.scaled_dot_product_attention(queries, *heads[2 * depth : 2 * depth + 2], node_bias)
+            read = attend(queries, *heads[2 * depth : 2 * depth + 2], node_bias)
             stream = norm(stream + self.dropout(hidden + read.transpose(1, 2).flatten(2))).to(around.dtype)
             following.append(last)
         symbols, shift = self.output(self.dropout(stream + self.mix(stream).relu())).float().split(self.symbols, -1)
@@ -119,7 +115,7 @@ class InputFeedingDecoder(nn.Module):
 
     def prepare(self, encoded: Encoded) -> tuple[list[Tensor], list[Tensor]]:
         keys, copied = self.project(encoded.states).chunk(2, -1)
-        biases = [_bias(mask, keys).float() for mask in (encoded.mask, encoded.word_mask)]
+        biases = [mask_bias(mask, keys).float() for mask in (encoded.mask, encoded.word_mask)]
         first = [self.layer.start(encoded.summary), torch.zeros_like(encoded.summary)]
         return [encoded.states.to(keys.dtype), keys.contiguous(), copied, *biases], first
 

@@ -53,16 +53,22 @@ class ScaledLinear(nn.Linear):
 
 
 class MaxAggregator(nn.Module):
-    """One hop in one direction. The gains keep the states' scale through ten hops."""
+    """One hop in one direction: relu(W [own; max of dense(neighbours)] + b).
+
+    W is held as [I, 0] + STEP * update. That is the same family of functions, but it starts close to the identity and
+    moves slowly under Adam. Ten plain ReLU layers diverge at the paper's learning rate, whatever their initial scale.
+    """
+
+    STEP = 0.2
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.message = ScaledLinear(size, size, gain=1.0)
-        self.update = ScaledLinear(2 * size, size, gain=2**0.5)
+        self.message = nn.Linear(size, size)
+        self.update = ScaledLinear(2 * size, size, gain=1.0)
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> Tensor:
         pooled = neighbours.pool(self.message(states), "max")
-        return self.update(torch.cat([states, pooled.to(states.dtype)], -1)).relu()  # type: ignore[no-any-return]
+        return torch.add(states, self.update(torch.cat([states, pooled.to(states.dtype)], -1)), alpha=self.STEP).relu()
 
 
 class Graph2SeqEncoder(nn.Module):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,6 +70,18 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ig
             **settings,
         )
         return cls(config, backbone).train()
+
+    def grown_to(self, processor: Graph2SeqProcessor) -> Self:
+        """A copy with room for the new symbols and nodes of a processor that was fitted with `start_from`."""
+        config = copy.deepcopy(self.config)
+        config.vocab_size, config.node_vocab_size = len(processor.grammar.symbols), len(processor.node_vocabulary)
+        grown, old = type(self)(config), self.state_dict()
+        for name, tensor in grown.state_dict().items():
+            kept = self.config.vocab_size if name.startswith("decoder.") and tensor.shape != old[name].shape else None
+            tensor[: len(old[name][:kept])] = old[name][:kept]
+            if kept and len(old[name]) > kept:  # the row after the symbols stands for copying
+                tensor[-1] = old[name][-1]
+        return grown.train()
 
     def forward(
         self,

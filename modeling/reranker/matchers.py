@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from graphparse.reranker.configuration import GTCVConfig
-from graphparse.tensors import Dropout, take
+from graphparse.tensors import Dropout, attend, mask_bias, take
 
 QUESTION, SEPARATOR, PADDING = -1, -2, -3  # owners outside the form; SEPARATOR is the last piece of a pair
 NO_PARENT = -4
@@ -37,8 +37,7 @@ class GraphBlock(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         queries, keys, values = self.project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        scores = (queries @ keys.mT * queries.shape[-1] ** -0.5).masked_fill(~mask[:, None], -torch.inf)
-        read = (scores.softmax(-1) @ values).transpose(1, 2).flatten(2)
+        read = attend(queries, keys, values, mask_bias(mask[:, None], queries)).transpose(1, 2).flatten(2)
         states = self.first_norm(states + self.dropout(self.merge(read)))
         return self.second_norm(states + self.dropout(self.feed_forward(states)))  # type: ignore[no-any-return]
 

@@ -20,6 +20,6 @@ def letter_words(texts: Iterable[str]) -> list[str]:
 def looks_english(texts: Iterable[str]) -> bool:
     """Names, stems and jargon are allowed for: other languages in Latin script share under half their words."""
     known = set(json.loads((WEIGHTS / "inventory.json").read_bytes())["words"])
-    words = [word for word in letter_words(texts) if len(word) > 2 or not word.isascii()]
+    words = [word for word in letter_words(texts) if len(word) > 3 or not word.isascii()]
     telling = [word for word in words if not word.istitle()] or words
-    return sum(word.lower() in known for word in telling) >= 0.55 * len(telling)
+    return sum(word.lower() in known for word in telling) >= 0.5 * len(telling)

@@ -14,18 +14,19 @@ from tqdm import trange
 from transformers import AutoModel, AutoTokenizer
 
 from graphparse.hardware import has_fast_bf16
+from graphparse.pieces import DEFAULT_ENCODER
+from graphparse.syntax.english import WEIGHTS
 from graphparse.syntax.network import RESERVED, UNKNOWN, Inventory, SyntaxNetwork, normalise
 from graphparse.training.syntax.treebanks import Sentence, read_treebank
 
 TREEBANKS = ("ewt", "gum", "atis", "masc")
-VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH_WORDS = 700
 IGNORED = -100
 
 
 def new_network(sentences: list[Sentence]) -> SyntaxNetwork:
     """A network whose word vectors start from the principal components of a pretrained encoder's."""
-    tokenizer = AutoTokenizer.from_pretrained(VECTORS)
+    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
     counts = Counter(normalise(word) for sentence in sentences for word in sentence.words)
     known = {word for word in tokenizer.get_vocab() if word.isascii() and word.isalpha()}
     phrases = Counter(label for sentence in sentences for label in (sentence.phrases or {}).values())
@@ -36,7 +37,7 @@ def new_network(sentences: list[Sentence]) -> SyntaxNetwork:
         phrases=["", *sorted(label for label, count in phrases.items() if count >= 10)],
     )
     network = SyntaxNetwork(inventory)
-    table = AutoModel.from_pretrained(VECTORS).get_input_embeddings().weight.detach()
+    table = AutoModel.from_pretrained(DEFAULT_ENCODER).get_input_embeddings().weight.detach()
     pieces = tokenizer(inventory.words, add_special_tokens=False)["input_ids"]
     vectors = torch.stack([table[ids or [tokenizer.unk_token_id]].mean(0) for ids in pieces])
     vectors = torch.nn.functional.normalize(vectors - vectors.mean(0))
@@ -120,6 +121,7 @@ def main() -> None:
         torch.save((epoch + 1, network.state_dict(), optimizer.state_dict()), progress.with_suffix(".part"))
         progress.with_suffix(".part").replace(progress)
     progress.unlink(missing_ok=True)
+    (arguments.output / "NOTICE.md").write_bytes((WEIGHTS / "NOTICE.md").read_bytes())
 
 
 if __name__ == "__main__":
