@@ -42,7 +42,9 @@ def run(row: dict[str, Any], seed: int, folder: Path) -> dict[str, Any]:
     seconds = None
     if not holds_model(folder):
         is_resumed, start = (folder / WORK_FOLDER).exists(), time.monotonic()
-        train(data, folder, seed=seed, **settings | ({"entities": fetch(row["entities"])} if "entities" in row else {}))
+        if "entities" in settings:
+            settings["entities"] = fetch(settings["entities"])
+        train(data, folder, seed=seed, **settings)
         seconds = None if is_resumed else round(time.monotonic() - start)
     parser = SemanticParser.from_pretrained(folder)
     scores = evaluate(parser, test)

@@ -48,8 +48,9 @@ def comparison(found: dict[str, Any]) -> str:
         for row in found[kind]:
             lines += [f"{kind}: {row['place']}: {row['text']}", f"  old  {row['old']}", f"  new  {row['new']}"]
     lines.append(
-        f"Exact match went from {found['old_exact_match']:.1%} to {found['new_exact_match']:.1%} on {found['count']:,} rows: "
-        f"{len(found['fixed'])} fixed, {len(found['broken'])} broken, p = {found['p_value']:.3g} ({found['verdict']})."
+        f"Exact match went from {found['old_exact_match']:.1%} to {found['new_exact_match']:.1%} "
+        f"on {found['count']:,} rows: {len(found['fixed'])} fixed, {len(found['broken'])} broken, "
+        f"p = {found['p_value']:.3g} ({found['verdict']})."
     )
     return "\n".join(lines)
 

@@ -86,7 +86,7 @@ def add_rasa(table: Table, text: str) -> None:
         kind = next((kind for kind in ("intent", "synonym", "lookup", "regex") if kind in fields), None)
         if kind is None or not isinstance(name := fields[kind].value, str) or "examples" not in fields:
             table.problems.append(
-                f"{table.name}, line {item.start_mark.line + 1}: expected an intent, synonym, lookup or regex, with examples"
+                f"{table.name}, line {item.start_mark.line + 1}: expected an intent or the like, with examples"
             )
             continue
         unused["metadata entries"] += "metadata" in fields

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -74,14 +75,14 @@ class Checked:
             for node in tree.walk():
                 name = self.notation.unquote(node.label)[1] if node.kind == LEAF else node.label
                 is_value = node.kind == LEAF and (self.notation.name == "brackets" or name.casefold() in said)
-                if len(name) > 3 and not is_value and name not in variables:
+                if re.search(r"\w{4}", name) and not is_value and name not in variables:
                     counts[name] += 1
                     places.setdefault(name, pair.place)
         common = [name for name, count in counts.most_common(2000) if count >= 5]
         for name in (name for name, count in counts.items() if count <= 2):
             for other in common:
                 if counts[other] >= 5 * counts[name] and abs(len(name) - len(other)) <= 1 and _is_slip(name, other):
-                    yield f"{places[name]}: {name!r} occurs {counts[name]} time(s), and may be a typo of {other!r} ({counts[other]})"
+                    yield f"{places[name]}: {name!r} ({counts[name]}×) may be a typo of {other!r} ({counts[other]}×)"
                     break
 
     def memorised_values(self) -> Iterator[str]:
@@ -94,7 +95,8 @@ class Checked:
         for value in values:
             is_literal = value.is_open or self.notation.unquote(value.label)[0] or value.label[0].isdigit()
             if is_literal and not value.options and counts[value.label] == 1:
-                yield f"{self.rows[value.row][0].place}: the value {value.label} is in no other row, and no copy or conversion of the sentence gives it"
+                place = self.rows[value.row][0].place
+                yield f"{place}: the value {value.label} is in no other row, and no copy or conversion gives it"
 
     def against(self, test: Checked) -> Iterator[str]:
         """Test rows that are also in this table, or that a parser trained on it could not produce."""
@@ -148,7 +150,7 @@ def _schema_errors(schema: dict[str, Any], rows: list[tuple[Pair, Node]]) -> Ite
 
 def require_sound(*tables: Table, notation: Notation | str | None = None, schema: Any = None) -> Notation:
     """The first table's notation. Raises one error with every table's problems."""
-    errors = []
+    errors: list[str] = []
     for table in tables:
         for note in table.notes:
             logger.warning(note)

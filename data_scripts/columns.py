@@ -61,7 +61,7 @@ class Columns:
         listed = ", ".join(repr(str(name)[:40]) for name in names if name)
         if given:
             return f"there is no column {given!r}, only {listed}"
-        return f"the {what} column is missing: none of {listed} is a usual name for it. Call it {what!r}, or pass --{what}-column"
+        return f"the {what} column is missing: none of {listed} names it. Call it {what!r}, or pass --{what}-column"
 
 
 def add_pair(table: Table, text: Any, form: Any, place: str, graph: Graph | None = None) -> None:

@@ -111,7 +111,7 @@ def _cell(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return DataError(
-            f"the spreadsheet turned cell {cell.coordinate} into a date or time ({value}); format it as text and retype it"
+            f"the spreadsheet turned cell {cell.coordinate} into a date or time ({value}); retype it as text"
         )
     if cell.data_type == "e":
         return DataError(f"cell {cell.coordinate} holds the spreadsheet error {value}; format it as text and retype it")
@@ -142,7 +142,7 @@ def add_grid(table: Table, rows: list[Row], columns: Columns, unit: str) -> None
             table.notes.append(f"{place}: the header again")
         elif widths[index] > width:
             table.problems.append(
-                f"{place}: {widths[index]} columns, where others have {width}; put quotes around a cell that holds the separator"
+                f"{place}: {widths[index]} columns, where others have {width}; quote a cell that holds the separator"
             )
         elif len(cells) <= max(text, form):
             table.problems.append(

@@ -32,7 +32,7 @@ COLUMNS = datasets.Features(
 
 @dataclass
 class GraphsConfig(datasets.BuilderConfig):
-    """`content` hashes the rows and all that shapes their graphs. It is the cache's key, so the cache is never stale."""
+    """`content` hashes the rows and all that shapes their graphs. As the cache's key, it keeps it fresh."""
 
     content: str = ""
 
@@ -65,6 +65,7 @@ class SyntacticGraphs(datasets.GeneratorBasedBuilder):
     def _generate_examples(self, split: str, shards: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         for first in shards:
             pairs = self.splits[split][first : first + SHARD]
+            rows: list[dict[str, Any]]
             if self.is_ready_made:
                 rows = [{"form": pair.form, "graph": pair.graph and pair.graph.to_dict()} for pair in pairs]
             else:

@@ -58,6 +58,6 @@ def write_report(evaluation: Evaluation, path: Path, title: str) -> None:
         depths=sorted(_accuracies(by_depth)),
         confusions=confusions.most_common(CONFUSIONS),
         curve=[(n / count, right / n) for _, n, right in [*curve[:: max(1, len(curve) // CURVE_POINTS)], curve[-1]]],
-        errors=sorted(errors, key=lambda error: -(error["result"].confidence or 0)),  # type: ignore[attr-defined]
+        errors=sorted(errors, key=lambda error: -(error["result"].confidence or 0)),
     )
     path.write_text(START + page, encoding="utf-8", errors="backslashreplace")

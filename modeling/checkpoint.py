@@ -56,7 +56,7 @@ def reading(path: StrPath) -> Iterator[None]:
 def check_version(version: int, where: StrPath) -> None:
     if version > FORMAT_VERSION:
         raise CheckpointError(
-            f"{where} has format version {version}, and this graphparse reads up to {FORMAT_VERSION}. Upgrade graphparse."
+            f"{where} has format version {version}, and this reads up to {FORMAT_VERSION}. Upgrade graphparse."
         )
 
 

@@ -90,7 +90,7 @@ class Logistic:
 
 @dataclass
 class Calibration:
-    """P(the input is on topic) times P(the best candidate is right, given that). Reranking has its own second factor."""
+    """P(the input is on topic) times P(the best candidate is right, given that). Reranking changes the latter."""
 
     vocabulary: Vocabulary
     on_topic: Logistic | None

@@ -36,7 +36,7 @@ def upload(
             raise GraphparseError(f"{address.repo_id} already exists and is public; make it private first")
         if (readme := folder / "README.md").exists():
             card = ModelCard(readme.read_text(encoding="utf-8").replace(NAME_IN_CARD, address.repo_id))
-            card.data.license = license or card.data.license
+            card.data["license"] = license or card.data.get("license")
             card.save(readme)
         stale = [name for name in present if name.split("/")[0] in MODEL_FILES and not (folder / name).exists()]
         api.upload_folder(

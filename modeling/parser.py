@@ -122,7 +122,7 @@ class SemanticParser:
             return upload(Path(folder), repo_id, **options)
 
     @overload
-    def predict(self, text: str | Graph | Mapping[str, Any], **options: Any) -> ParseResult: ...  # type: ignore[overload-overlap]
+    def predict(self, text: str | Graph | Mapping[str, Any], **options: Any) -> ParseResult: ...
 
     @overload
     def predict(self, text: Iterable[Text], **options: Any) -> list[ParseResult]: ...
@@ -176,8 +176,9 @@ class SemanticParser:
             )
             plain = [as_text(texts[index]) for index in indices]
             logits = self.reranker.logits(plain, lists) if self.reranker and rerank else [[] for _ in lists]
-            for index, *found in zip(indices, plain, lists, logits, strict=True):
-                results[index] = self._result(*found, rerank, min_confidence) if found[1] else failure(index, NO_FORM)
+            for index, sentence, found, scores in zip(indices, plain, lists, logits, strict=True):
+                made = self._result(sentence, found, scores, rerank, min_confidence) if found else None
+                results[index] = made or failure(index, NO_FORM)
         return results[0] if is_single else [results[index] for index in range(len(texts))]
 
     def _result(

@@ -16,8 +16,11 @@ from graphparse.parser import CHUNK, SemanticParser
 class SemanticParsingPipeline(Pipeline):
     """Takes `predict`'s inputs and options, and gives each result's `to_dict()`."""
 
-    _load_processor = True
-    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
         dtype = kwargs.get("dtype")
@@ -65,5 +68,5 @@ class SemanticParsingPipeline(Pipeline):
     def save_pretrained(self, save_directory: StrPath, **_: Any) -> None:
         self.parser.save_pretrained(save_directory)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> str:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
         return self.parser.push_to_hub(repo_id, **options)

@@ -41,6 +41,7 @@ class BaseConfig(_NeverCopied, PreTrainedConfig):
     encoder_config: dict | PreTrainedConfig | None = None  # type: ignore[type-arg]
     format_version: int = FORMAT_VERSION
     fingerprint: str = ""
+    embedding_scale: float = 0.3  # the standard deviation that new embeddings start with
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_version(self.format_version, "the model")
@@ -68,7 +69,7 @@ def load_backbone(name: str) -> PreTrainedModel:
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise GraphparseError(f"cannot load the encoder {name!r} ({cause}). Check its name and the network.") from None
-    return backbone  # type: ignore[no-any-return]
+    return backbone
 
 
 def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
@@ -79,8 +80,8 @@ def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
     if backbone:
         backbone.set_attn_implementation(backbone.config._attn_implementation or "eager")
         for module in backbone.modules():
-            if isinstance(getattr(module, "dropout", None), nn.Dropout):
-                module.dropout = Dropout(module.dropout.p)
+            if isinstance(dropout := getattr(module, "dropout", None), nn.Dropout):
+                module.dropout = Dropout(dropout.p)
     return backbone
 
 
@@ -93,8 +94,8 @@ class BaseModel(_NeverCopied, PreTrainedModel):
         for name, parameter in module.named_parameters(recurse=False):
             if isinstance(module, nn.LayerNorm):
                 init.constant_(parameter, float(name == "weight"))
-            elif isinstance(module, nn.Embedding):  # about GloVe's scale
-                init.normal_(parameter, std=0.3)
+            elif isinstance(module, nn.Embedding):
+                init.normal_(parameter, std=self.config.embedding_scale)
             elif limit := getattr(self.config, "uniform_init", 0):
                 init.uniform_(parameter, -limit, limit)
             elif parameter.dim() == 1:
@@ -116,23 +117,25 @@ class BaseModel(_NeverCopied, PreTrainedModel):
         for parameter in self.parameters():
             parameter.data.copy_(parameter.data.bfloat16())
 
-    def save_pretrained(self, save_directory: StrPath, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def save_pretrained(self, save_directory: StrPath, **kwargs: Any) -> None:  # type: ignore[override]
         state = kwargs.pop("state_dict", None) or self.state_dict()
         if all(torch.equal(tensor, tensor.bfloat16().to(tensor.dtype)) for tensor in state.values()):
             state = {name: tensor.bfloat16() for name, tensor in state.items()}
         self.config.fingerprint = self.weights_fingerprint()
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         Path(save_directory, f"{STUB_MODULE}.py").write_text(STUB, encoding="utf-8")
-        super().save_pretrained(save_directory, *args, state_dict=state, **kwargs)
+        super().save_pretrained(save_directory, state_dict=state, **kwargs)
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Refuses weights that do not fit the class, where transformers would warn and start them at random."""
-        name, wants_info = pretrained_model_name_or_path, kwargs.pop("output_loading_info", False)
+        name, wants_info = pretrained_model_name_or_path, kwargs.get("output_loading_info", False)
         folder = locate(name, **kwargs)
         read_json(folder / "config.json")
+        kwargs.update(subfolder="", output_loading_info=True)
         with reading(name):
-            model, info = super().from_pretrained(folder, *args, output_loading_info=True, **kwargs | {"subfolder": ""})
+            loaded: Any = super().from_pretrained(folder, *args, **kwargs)
+        model, info = loaded
         model.origin = folder
         if odd := sorted([*info["missing_keys"], *info["unexpected_keys"]]):
             raise CheckpointError(
@@ -154,7 +157,7 @@ class BaseProcessor(_NeverCopied, ProcessorMixin):
 
     def _batch(self, rows: list[dict[str, Any]], is_single: bool, return_tensors: str | None) -> BatchFeature:
         if return_tensors:
-            return self.pad(rows)  # type: ignore[attr-defined, no-any-return]
+            return self.pad(rows)  # type: ignore[attr-defined]
         return BatchFeature(rows[0] if is_single else {key: [row[key] for row in rows] for key in rows[0]})
 
     def to_dict(self) -> dict[str, Any]:
@@ -179,7 +182,7 @@ class BaseProcessor(_NeverCopied, ProcessorMixin):
         """The files of `_save_parts`."""
 
     @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: StrPath, *_: Any, **kwargs: Any) -> Self:  # type: ignore[override]
+    def from_pretrained(cls, pretrained_model_name_or_path: StrPath, *_: Any, **kwargs: Any) -> Self:
         folder = locate(pretrained_model_name_or_path, **kwargs)
         data = read_json(folder / PROCESSOR_FILE)
         with reading(folder):

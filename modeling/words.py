@@ -18,7 +18,7 @@ _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b"
 _WORD = regex.compile(
     rf"""(?:(?<!\w)[-−])? (?:\d{{1,3}}(?:,\d{{3}})+(?!\d) | \d+ | (?<![\w.])(?=\.\d)) (?:[.:]\d+)*   # -1,250.50  6:30
     | (?<=\w) {_CLITIC}
-    | (?!{UNSPACED}) [\p{{L}}_] (?: (?!{_CLITIC}|{UNSPACED}) (?:[\p{{L}}\p{{M}}\d_] | ['’](?=\p{{L}})) )*  # O'Brien  i90
+    | (?!{UNSPACED}) [\p{{L}}_] (?: (?!{_CLITIC}|{UNSPACED}) (?:[\p{{L}}\p{{M}}\d_] | ['’](?=\p{{L}})) )*  # O'Brien
     | \S \p{{M}}*""",
     regex.VERBOSE | regex.IGNORECASE,
 )

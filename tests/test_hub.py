@@ -34,7 +34,8 @@ def test_publish_then_load_by_id(hub, model, parser, tmp_path):
         + """
 import pytest, transformers
 from graphparse import GraphparseError
-print(transformers.pipeline("semantic-parsing", model="me/toy", trust_remote_code=True)("turn on the hall light")["form"])
+parse = transformers.pipeline("semantic-parsing", model="me/toy", trust_remote_code=True)
+print(parse("turn on the hall light")["form"])
 with pytest.raises(GraphparseError, match="Hub did not serve it"):
     SemanticParser.from_pretrained("me/missing")
 with pytest.raises(GraphparseError, match="already holds a model"):

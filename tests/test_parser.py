@@ -82,7 +82,8 @@ def test_load_save_move_and_load_offline(model, parser, tmp_path, encoder):
     code = f"""
 import json, socket, graphparse
 socket.socket.connect = None
-print(json.dumps([r.to_dict() for r in graphparse.SemanticParser.from_pretrained("moved", dtype="float32").predict({TEXTS})]))"""
+parser = graphparse.SemanticParser.from_pretrained("moved", dtype="float32")
+print(json.dumps([result.to_dict() for result in parser.predict({TEXTS})]))"""
     shutil.move(encoder, hidden := tmp_path / "encoder")
     try:
         printed = run(sys.executable, "-c", code, cwd=tmp_path).stdout

@@ -15,15 +15,12 @@ from graphparse.syntax.english import WEIGHTS, looks_english
 from graphparse.syntax.graph import Analysis, Phrase, build_graph
 from graphparse.training.syntax.treebanks import read_treebank
 
-QUESTION = "which rivers run through new mexico".split()
+QUESTION = ["which", "rivers", "run", "through", "new", "mexico"]
 
 
 def is_tree(heads):
     def reaches_root(word):
-        for _ in heads:
-            if (word := heads[word]) < 0:
-                return True
-        return False
+        return any((word := heads[word]) < 0 for _ in heads)
 
     return heads.count(-1) == 1 and all(map(reaches_root, range(len(heads))))
 

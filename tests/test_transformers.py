@@ -15,7 +15,8 @@ TEXTS, FORMS = map(list, zip(*toy_pairs(16), strict=True))
 LOAD = """
 import json, sys, transformers as t
 {setup}
-model, processor = t.AutoModelForSeq2SeqLM.from_pretrained(folder, **options), t.AutoProcessor.from_pretrained(folder, **options)
+model = t.AutoModelForSeq2SeqLM.from_pretrained(folder, **options)
+processor = t.AutoProcessor.from_pretrained(folder, **options)
 assert type(t.AutoModel.from_pretrained(folder, **options)) is type(model)
 assert t.AutoConfig.from_pretrained(folder, **options).model_type == "graph2seq"
 forms = processor.batch_decode(model.generate(**processor(texts, return_tensors="pt")), texts)

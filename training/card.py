@@ -44,7 +44,9 @@ def write_card(parser: SemanticParser) -> str:
     """It holds none of the training sentences."""
     run, processor = parser.training, parser.processor
     data, scores = _inert(run.get("data", "unnamed pairs")), run.get("scores")
-    encoders = dict.fromkeys(filter(None, (processor.encoder, parser.reranker and parser.reranker.processor.encoder)))
+    encoders = dict.fromkeys(
+        filter(None, (processor.encoder, parser.reranker.processor.encoder if parser.reranker else None))
+    )
     on_hub = [name for name in encoders if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and not Path(name).exists()]
     result = scores and EvalResult(
         task_type="semantic-parsing",
@@ -73,6 +75,7 @@ def write_card(parser: SemanticParser) -> str:
         data=data,
         parser=parser,
         encoders=[name if name in on_hub else _inert(Path(name).name) for name in encoders],
-        limits=f"{MAX_WORDS} words or {MAX_CHARACTERS:,} characters, and forms of {MAX_TOKENS:,} tokens or {MAX_DEPTH} levels",
+        limits=f"{MAX_WORDS} words or {MAX_CHARACTERS:,} characters, and forms of {MAX_TOKENS:,} tokens or "
+        f"{MAX_DEPTH} levels",
     )
     return str(card)

@@ -65,7 +65,7 @@ def predict_questions(parser: SemanticParser, pairs: Sequence[Pair], num_beams: 
             for pair, candidates, score in zip(chunk, lists, _gold_scores(model, processor, chunk), strict=True):
                 questions.append(Question.of(processor.grammar.notation, pair.text, pair.form, candidates, score))
             bar.update(len(chunk))
-    return gather_object(questions) if size > 1 else questions  # type: ignore[no-any-return]
+    return gather_object(questions) if size > 1 else questions
 
 
 def out_of_fold(

@@ -82,7 +82,7 @@ class GeneratorRecipe:
         set_seed(self.settings.seed)
         if self.job.earlier:
             model = Graph2SeqForConditionalGeneration.from_pretrained(self.job.earlier.folder, dtype=torch.float32)
-            return model.grown_to(processor)  # type: ignore[no-any-return]
+            return model.grown_to(processor)
         model = Graph2SeqForConditionalGeneration.from_processor(processor, **self.settings.generator)
         if self.settings.word_vectors:
             copy_word_vectors(self.settings.word_vectors, processor.node_vocabulary, model.encoder.embedding.weight)

@@ -59,7 +59,7 @@ gtcv:
     uniform_init: 0.01
     beam_size: 10
     beam_margin: null
-  schedule: {optimizer: adagrad, learning_rate: 0.02, batch_size: 32, effort: 1.2}
+  schedule: {optimizer: adagrad, learning_rate: 0.05, batch_size: 32, effort: 1.2}
   reranker_encoder: google-bert/bert-base-uncased
   reranker: {graph_layers: 3, loss: binary}
   reranker_schedule: {learning_rate: 5.0e-5, encoder_learning_rate: 5.0e-5, batch_size: 4, epochs: 3}

@@ -69,7 +69,7 @@ class CommandLine:
     def training_arguments(self, defaults: Mapping[str, Any]) -> Seq2SeqTrainingArguments:
         parser: Any = self._parser()
         parser.set_defaults(**defaults)
-        return parser.parse_args_into_dataclasses(self._flags(), look_for_args_file=False)[1]  # type: ignore[no-any-return]
+        return parser.parse_args_into_dataclasses(self._flags(), look_for_args_file=False)[1]
 
 
 def overrides(text: str) -> dict[str, Any]:

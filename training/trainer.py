@@ -104,6 +104,9 @@ class SaveByClock(TrainerCallback):
 class ParserTrainer(Seq2SeqTrainer):
     """`args.learning_rate` is for new weights. A pretrained encoder's word embeddings stay as they are."""
 
+    model: Any
+    processing_class: Any
+
     def __init__(self, *args: Any, schedule: Schedule, title: str, variant_share: float = 0.0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.schedule, self.variant_share = schedule, variant_share
@@ -127,7 +130,7 @@ class ParserTrainer(Seq2SeqTrainer):
             else:
                 decay, betas = (0.01, (0.9, 0.98)) if self.schedule.optimizer == "adamw" else (0.0, (0.9, 0.999))
                 self.optimizer = torch.optim.AdamW(groups, betas=betas, weight_decay=decay, fused=True)
-        return self.optimizer  # type: ignore[no-any-return]
+        return self.optimizer
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         args, rows = self.args, self.train_dataset

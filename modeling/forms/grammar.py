@@ -91,5 +91,5 @@ class Grammar:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Grammar:
-        symbols = [Symbol(*symbol) for symbol in data["symbols"]]
-        return cls(**data | {"notation": notation_from_dict(data["notation"]), "symbols": symbols})
+        rest = {name: value for name, value in data.items() if name not in ("notation", "symbols")}
+        return cls(notation_from_dict(data["notation"]), [Symbol(*symbol) for symbol in data["symbols"]], **rest)

@@ -43,7 +43,7 @@ def induce_grammar(
     schema: Any = None,
     earlier: Grammar | None = None,
 ) -> Grammar:
-    """`words_of` gives a row's words where they are not `split_words`'s. An `earlier` grammar's symbols keep their ids."""
+    """`words_of` stands in for `split_words` on a row. An `earlier` grammar's symbols keep their ids."""
     grammar = Grammar(
         notation, variable_names=earlier.variable_names if earlier else fit_variable_names(notation, trees)
     )

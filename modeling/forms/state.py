@@ -95,7 +95,7 @@ class State(NamedTuple):
 
     def _rules(self, kind: str, label: str) -> Alive | None:
         frame, schema = self.frame, self.grammar.schema
-        return schema and schema.enter(frame.rules or (), frame.kind, len(frame.children), kind, label)
+        return schema.enter(frame.rules or (), frame.kind, len(frame.children), kind, label) if schema else None
 
     def _leaf(self, node: Node) -> State | None:
         return self._attach(self.frame, node, self._rules(LEAF, node.label))

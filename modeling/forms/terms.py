@@ -13,6 +13,7 @@ from graphparse.forms.tree import LEAF, ROOT, Node
 
 NEGATION = "\\+"
 _INFIX = r"\\?[=<>]+|!=|:-"
+_NAME = r"(?!(True|False|None)$)[A-Z]\w*"
 _ATOM = r"""(?:[^\s()\[\]{},;'"=<>\\!:.]|!(?!=)|:(?!-)|\.(?!\s*$))++"""
 
 _OPERAND = frozenset({LEAF, "call", "group", "list", "not"})
@@ -119,9 +120,5 @@ class Terms(LogicNotation):
         """A capitalised name that repeats is a variable too, except in calls with keywords, which are not Prolog."""
         counts = Counter(leaf.label for leaf in tree.leaves())
         is_prolog = all(node.kind != "keyword" for node in tree.walk())
-        return {
-            label: name
-            for label, count in counts.items()
-            if (name := self.variable(label))
-            or (is_prolog and count > 1 and re.fullmatch(r"(?!(True|False|None)$)[A-Z]\w*", name := label))
-        }
+        repeated = {label for label, count in counts.items() if is_prolog and count > 1 and re.fullmatch(_NAME, label)}
+        return {label: name for label in counts if (name := self.variable(label) or label * (label in repeated))}

@@ -21,7 +21,7 @@ _ENFORCED = {"type", "enum", "const", "properties", "required", "additionalPrope
 
 
 def tool_key(node: Node, at_top: bool) -> Node | None:
-    """The key that names the tool, where the object is a call. A bare `name` may be anybody's, so it needs arguments."""
+    """The key that names a call's tool. A bare `name` may be anybody's, so it counts only beside arguments."""
     keys = {child.label: child for child in node.children} if node.kind == "object" else {}
     has_arguments = any(name in keys and keys[name].children[0].kind == "object" for name in _ARGUMENT_KEYS)
     for name in _TOOL_KEYS:
@@ -139,7 +139,7 @@ def _from_definitions(tools: list[Any], trees: Sequence[Node]) -> Rule:
         tool = tool.get("function", tool) if isinstance(tool, dict) else None
         if not isinstance(tool, dict) or not isinstance(tool.get("name"), str):
             raise GraphparseError(f"tool definition {number + 1} in the schema has no name")
-        given = next((tool[key] for key in ("parameters", "input_schema", "inputSchema") if tool.get(key)), {})
+        given: Rule = next((tool[key] for key in ("parameters", "input_schema", "inputSchema") if tool.get(key)), {})
         arguments = definitions[str(number)] = _moved({"type": "object", "properties": {}, **given}, str(number))
         if arguments_key:
             required = [arguments_key] if arguments.get("required") or used[arguments_key] == len(found) else []

@@ -27,18 +27,16 @@ class Context(NamedTuple):
 
 
 class Recurrence(nn.Module):
-    """An LSTM or GRU layer whose state is one tensor (batch, 1 or 2, hidden)."""
+    """An LSTM or GRU layer whose state is one tensor (batch, 1 or 2, hidden). One vector a row starts all of it."""
 
     def __init__(self, cell: str, inputs: int, size: int) -> None:
         super().__init__()
         self.rnn = RECURRENT[cell](inputs, size, batch_first=True)
         self.parts = 2 if cell == "lstm" else 1
 
-    def start(self, summary: Tensor) -> Tensor:
-        return summary[:, None].expand(-1, self.parts, -1)
-
     def forward(self, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        parts = state.to(inputs.dtype).unbind(1)
+        state = state.to(inputs.dtype)
+        parts = state.unbind(1) if state.dim() == 3 else (state,) * self.parts
         if inputs.shape[1] == 1:  # the fused kernel repacks its weights on every call, which a single step cannot repay
             weights = self.rnn.all_weights[0]
             if self.parts == 2:
@@ -77,7 +75,7 @@ class ParallelDecoder(nn.Module):
         heads = [part.unflatten(-1, (HEADS, -1)).transpose(1, 2).contiguous() for part in attention]
         pointers = (pointers[:, :words] * pointers.shape[-1] ** -0.5).transpose(1, 2)
         biases = mask_bias(encoded.word_mask, around)[:, None], mask_bias(encoded.mask, around)[:, None, None]
-        first = [layer.start(encoded.summary.tanh()) for layer in self.layers]
+        first = [encoded.summary.tanh()] * len(self.layers)
         return [around, pointers, *biases, *heads], first
 
     def forward(self, context: Context, memory: list[Tensor], state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
@@ -88,7 +86,7 @@ class ParallelDecoder(nn.Module):
         for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             hidden, last = layer(stream, state[depth])
             queries = (stream + hidden).unflatten(-1, (HEADS, -1)).transpose(1, 2)
-            read = attend(queries, *heads[2 * depth : 2 * depth + 2], node_bias)
+            read = attend(queries, heads[2 * depth], heads[2 * depth + 1], node_bias)
             stream = norm(stream + self.dropout(hidden + read.transpose(1, 2).flatten(2))).to(around.dtype)
             following.append(last)
         symbols, shift = self.output(self.dropout(stream + self.mix(stream).relu())).float().split(self.symbols, -1)
@@ -116,7 +114,7 @@ class InputFeedingDecoder(nn.Module):
     def prepare(self, encoded: Encoded) -> tuple[list[Tensor], list[Tensor]]:
         keys, copied = self.project(encoded.states).chunk(2, -1)
         biases = [mask_bias(mask, keys).float() for mask in (encoded.mask, encoded.word_mask)]
-        first = [self.layer.start(encoded.summary), torch.zeros_like(encoded.summary)]
+        first = [encoded.summary, torch.zeros_like(encoded.summary)]
         return [encoded.states.to(keys.dtype), keys.contiguous(), copied, *biases], first
 
     def forward(self, context: Context, memory: list[Tensor], state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:

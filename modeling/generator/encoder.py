@@ -81,4 +81,4 @@ class Encoder(nn.Module):
         inputs = nn.functional.pad(nodes.flatten(0, 1).index_select(0, rows), (0, 0, 0, spare))
         states = graph(inputs, Edges(sources, targets, nn.functional.pad(kinds[mask], (0, spare))))[: len(rows)]
         padded = states.new_zeros(mask.numel(), states.shape[1]).index_copy(0, rows, states)
-        return padded.view(*mask.shape, -1)  # type: ignore[no-any-return]
+        return padded.view(*mask.shape, -1)

@@ -100,7 +100,7 @@ class ResidualHop(nn.Module):
     def forward(self, states: Tensor, neighbours: tuple[Neighbours, Neighbours]) -> Tensor:
         messages = self.message(states).relu().chunk(2, -1)
         pooled = [side.pool(message, "mean") for side, message in zip(neighbours, messages, strict=True)]
-        return states + self.update(torch.cat(pooled, -1))  # type: ignore[no-any-return]
+        return states + self.update(torch.cat(pooled, -1))
 
 
 class ResidualEncoder(nn.Module):

@@ -36,7 +36,7 @@ class BeamOutput(ModelOutput):
     sequences_scores: Tensor | None = None
 
 
-class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ignore[misc]
+class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):
     """Encodes a sentence's graph and decodes the steps that build its form. Its inputs come from its processor."""
 
     config: Graph2SeqConfig
@@ -53,7 +53,7 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ig
 
     @property
     def backbone(self) -> PreTrainedModel | None:
-        return self.encoder.backbone  # type: ignore[no-any-return]
+        return self.encoder.backbone
 
     def build_graph_encoder(self, config: Graph2SeqConfig) -> nn.Module | None:
         """Override this to plug in another; `graph_encoders` describes the interface."""
@@ -111,7 +111,7 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ig
             2
         )
         count = is_real.sum().clamp(min=1) if num_items_in_batch is None else num_items_in_batch
-        return Seq2SeqLMOutput(loss=(losses * is_real).sum() / count, logits=scores)  # type: ignore[arg-type]
+        return Seq2SeqLMOutput(loss=(losses * is_real).sum() / count, logits=scores)
 
     @torch.inference_mode()
     def search(
@@ -140,7 +140,7 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ig
                 found[row] = hypotheses[:size]
         return found
 
-    def generate(  # type: ignore[override]
+    def generate(
         self,
         num_return_sequences: int = 1,
         max_new_tokens: int | None = None,
@@ -161,9 +161,9 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):  # type: ig
         scores = torch.tensor([score for score, _ in rows], device=self.device)
         return BeamOutput(sequences, scores) if return_dict_in_generate else sequences
 
-    def save_pretrained(self, save_directory: StrPath, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
+    def save_pretrained(self, save_directory: StrPath, **kwargs: Any) -> None:  # type: ignore[override]
         """Also removes a reranker, calibration and card in that folder that were made for other weights."""
-        super().save_pretrained(save_directory, *args, **kwargs)
+        super().save_pretrained(save_directory, **kwargs)
         folder = Path(save_directory)
         if (folder / PARSER_FILE).exists() and read_json(folder / PARSER_FILE)["generator"] != self.config.fingerprint:
             shutil.rmtree(folder / RERANKER_FOLDER, ignore_errors=True)

@@ -114,7 +114,7 @@ class Graph2SeqProcessor(BaseProcessor):
             lambda row, grammar: draft._words(text[row], grammar),
             copy_text=copy_text,
             schema=schema,
-            earlier=start_from and start_from.grammar,
+            earlier=start_from.grammar if start_from else None,
         )
         keys = {key for source, graph in draft._analyse(text, trees) for key in draft._keys(source, graph)}
         known = start_from.node_vocabulary if start_from else ["<pad>", "<unknown>"]
@@ -203,7 +203,7 @@ class Graph2SeqProcessor(BaseProcessor):
             rows.append(row)
         return rows
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         text: Text | Sequence[Text],
         text_target: str | Sequence[str] | None = None,
@@ -231,12 +231,12 @@ class Graph2SeqProcessor(BaseProcessor):
     def write(self, tree: Node) -> str:
         return self.grammar.notation.write(for_output(self.grammar, tree))
 
-    def decode(self, steps: Any, text: Text) -> str:  # type: ignore[override]
+    def decode(self, steps: Any, text: Text) -> str:
         """The form that the steps build from their sentence; empty where they build none."""
         tree = from_steps(self.grammar, self.source(text), [int(step) for step in steps])
         return self.write(tree) if tree else ""
 
-    def batch_decode(self, sequences: Any, text: Text | Sequence[Text]) -> list[str]:  # type: ignore[override]
+    def batch_decode(self, sequences: Any, text: Text | Sequence[Text]) -> list[str]:
         """Steps point at words, so decoding needs the sentences too: one for each row, or each equal group of rows."""
         texts: list[Any] = [text] if isinstance(text, str | Graph | Mapping) else list(text)
         if len(sequences) % len(texts):

@@ -39,7 +39,7 @@ class GraphBlock(nn.Module):
         queries, keys, values = self.project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         read = attend(queries, keys, values, mask_bias(mask[:, None], queries)).transpose(1, 2).flatten(2)
         states = self.first_norm(states + self.dropout(self.merge(read)))
-        return self.second_norm(states + self.dropout(self.feed_forward(states)))  # type: ignore[no-any-return]
+        return self.second_norm(states + self.dropout(self.feed_forward(states)))
 
 
 class BertMatcher(nn.Module):

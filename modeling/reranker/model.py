@@ -29,7 +29,7 @@ class Verification(nn.Module):
         voters, voted = torch.broadcast_tensors(vectors[:, :, None], vectors[:, None, :])
         support = self.support(self.pair(torch.cat([voters, voted, voters * voted], -1)).tanh())[..., 0].float()
         votes = support.masked_fill(~is_real[:, None, :], -torch.inf).softmax(2)  # (batch, i, j)
-        return (votes * is_real[:, :, None]).sum(1).sigmoid()  # type: ignore[no-any-return]
+        return (votes * is_real[:, :, None]).sum(1).sigmoid()
 
 
 class GTCVForReranking(BaseModel):
@@ -85,7 +85,7 @@ class GTCVForReranking(BaseModel):
             alpha = self.config.alpha
             logits = ((1 - alpha) * logits.sigmoid() + alpha * self.verification(vectors, is_real)).logit(eps=1e-6)
         loss = None if labels is None else self._loss(logits, is_real, prior, labels == 1)
-        return MultipleChoiceModelOutput(loss=loss, logits=logits.masked_fill(~is_real, -torch.inf))  # type: ignore[arg-type]
+        return MultipleChoiceModelOutput(loss=loss, logits=logits.masked_fill(~is_real, -torch.inf))
 
     def _loss(self, logits: Tensor, is_real: Tensor, prior: Tensor | None, is_right: Tensor) -> Tensor:
         """A mean over questions, so that it is the same however a batch is split."""

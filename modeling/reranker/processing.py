@@ -93,7 +93,7 @@ class GTCVProcessor(BaseProcessor):
             pairs.append(np.array(pair, np.int32).T)
         return {name: [pair[i] for pair in pairs] for i, name in enumerate(self.model_input_names)}
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self, text: str | Sequence[str], candidates: Sequence[Any], return_tensors: str | None = None
     ) -> BatchFeature:
         """A question with a list of forms, or a list of each. With `return_tensors="pt"`, a padded batch."""

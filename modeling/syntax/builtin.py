@@ -46,7 +46,6 @@ class BuiltinParser:
         return [_join([next(finished) for _ in range(0, len(words), WINDOW)]) for words in sentences]
 
     @torch.inference_mode()
-    @torch.autocast("cpu", enabled=False)
     def _analyse(self, batch: list[list[str]]) -> list[Analysis]:
         network, inventory = self.network, self.network.inventory
         states = network(torch.tensor([network.features(words) for words in batch]))

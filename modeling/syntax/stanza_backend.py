@@ -36,9 +36,9 @@ class StanzaParser:
             )
         except (OSError, ValueError, KeyError) as error:
             raise GraphparseError(
-                f"Stanza cannot load {', '.join(processors)} for {language!r} from {directory} ({error}). {cure}, or set "
-                "STANZA_RESOURCES_DIR to their folder. A language without a constituency model needs "
-                "--features order,dependency."
+                f"Stanza cannot load {', '.join(processors)} for {language!r} from {directory} ({error}). "
+                f"{cure}, or set STANZA_RESOURCES_DIR to their folder. A language without a constituency model "
+                "needs --features order,dependency."
             ) from None
         if missing := set(processors) - set(self.pipeline.processors):
             raise GraphparseError(f"Stanza has no {' or '.join(missing)} model for {language!r}; change --features.")
