@@ -1,13 +1,14 @@
 # Each row: the data, the settings of graphparse.train, and what to score on (default: the benchmark's test split).
 # `reference` is the exact match that the papers give: the same model's, or else the better of the two.
+# `card` also writes the model's card into model_cards/.
 
 The default preset:
   examples: {data: examples/home_train.tsv, test: examples/home_test.tsv}
-  geo_funql: {data: "geo:funql"}
+  geo_funql: {data: "geo:funql", card: true}
   snips_calls: {data: $ASSISTANTS/snips_calls_train.jsonl, test: $ASSISTANTS/snips_calls_test.jsonl}
   example_calls: {data: examples/calls_train.jsonl, test: examples/calls_test.jsonl}
-  atis_anonymised: {data: atis_anonymised, reference: 87.3}
-  top: {data: top, reference: 82.5}
+  atis_anonymised: {data: atis_anonymised, card: true, reference: 87.3}
+  top: {data: top, card: true, reference: 82.5}
   top_in_domain: {data: "top:in_domain", reference: 85.8}
 
 The default generator alone (no folds, so confidence is not calibrated):

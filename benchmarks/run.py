@@ -36,8 +36,24 @@ def hardware() -> str:
     return f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} thread(s)"
 
 
+def write_card(name: str, parser: SemanticParser, scores: dict[str, Any]) -> None:
+    """The run's own card, with its test score and the way to make and publish its weights."""
+    text = f"""{parser.card}
+
+## Rebuilding
+
+The weights are not published. This run scored {scores["exact_match"]:.1%} exact match on the {scores["count"]:,} test rows.
+
+```sh
+rm benchmarks/results/{name}.0.json && python benchmarks/run.py {name}
+graphparse publish runs/{name}.0 OWNER/NAME
+```
+"""
+    (HERE.parent / "model_cards" / f"{name}.md").write_text(text, encoding="utf-8")
+
+
 def run(row: dict[str, Any], seed: int, folder: Path) -> dict[str, Any]:
-    settings = {name: value for name, value in row.items() if name not in ("data", "test", "reference")}
+    settings = {name: value for name, value in row.items() if name not in ("data", "test", "reference", "card")}
     data, test = (os.path.expandvars(row.get(name, row["data"])) for name in ("data", "test"))
     seconds = None
     if not holds_model(folder):
@@ -48,6 +64,8 @@ def run(row: dict[str, Any], seed: int, folder: Path) -> dict[str, Any]:
         seconds = None if is_resumed else round(time.monotonic() - start)
     parser = SemanticParser.from_pretrained(folder)
     scores = evaluate(parser, test)
+    if row.get("card") and seed == 0:
+        write_card(folder.stem, parser, scores)
     return {
         "settings": parser.training["settings"],
         "hardware": hardware(),

@@ -89,6 +89,7 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("data", help=DATA)
     parser.add_argument("--split", help="a benchmark's split (default: test)")
     parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and searchable errors")
+    parser.add_argument("--noise", metavar="KIND", help="swap:M misspells M words; paraphrase back-translates")
     _running(parser)
     _reading(parser)
 

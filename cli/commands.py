@@ -87,6 +87,7 @@ def evaluate(
     data: str,
     split: str | None,
     report: str | None,
+    noise: str | None,
     as_json: bool,
     rerank: bool,
     num_beams: int | None,
@@ -100,7 +101,7 @@ def evaluate(
     table = _table(data, split, reading)
     if report:
         _check_writable(report, START)
-    evaluation = Evaluation.run(_load(model, device, dtype), table, rerank=rerank, num_beams=num_beams)
+    evaluation = Evaluation.run(_load(model, device, dtype), table, noise, rerank=rerank, num_beams=num_beams)
     scores = evaluation.scores()
     print(json.dumps(scores) if as_json else printing.scores(scores))
     if report:

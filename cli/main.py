@@ -16,6 +16,9 @@ def quieten_libraries() -> None:
     """graphparse's own progress goes to stderr; its libraries' bars and chatter go nowhere."""
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if transformers := sys.modules.get("transformers"):  # it has read the environment already
+        transformers.logging.set_verbosity(logging.getLevelName(os.environ["TRANSFORMERS_VERBOSITY"].upper()))
+        transformers.logging.disable_progress_bar()
     logger = logging.getLogger("graphparse")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)

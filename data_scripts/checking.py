@@ -42,6 +42,12 @@ class Checked:
         if not isinstance(notation, Notation):
             notation = detect_notation([pair.form for pair in table.pairs], notation)
         checked = cls(notation, [], list(table.problems))
+        sample = [pair.text for pair in table.pairs[:50] if pair.text and not pair.graph]
+        if notation.name == "tokens" and (other := detect_notation(sample).name) != "tokens":
+            checked.errors.append(
+                f"{table.pairs[0].place}: the sentences look like forms ({other}), and the forms do not. Without a "
+                "header, the last two columns are the sentence and the form; add a header with `text` and `form`."
+            )
         for pair in table.pairs:
             try:
                 check_size(pair.text)

@@ -130,11 +130,12 @@ def read_file(path: Path, columns: Columns, encoding: str | None = None) -> Tabl
     text = read_text(path, encoding, table.notes)
     if not text.strip():
         return table
+    is_lines = suffix in (".jsonl", ".ndjson")
     if suffix in (".yml", ".yaml"):
         add_rasa(table, text)
-    elif suffix in (".jsonl", ".ndjson") or re.match(r'\s*\{\s*"[^\t\r\n]*\}\s*[\r\n]\s*\{', text):
+    elif (is_lines and not re.match(r"\s*\[\s*[{\[]", text)) or re.match(r'\s*\{"[^\t\r\n]*\}\s*[\r\n]\s*\{', text):
         _add_lines(table, text, columns)
-    elif suffix == ".json":
+    elif suffix == ".json" or is_lines:
         document = read_json(text, table.name)
         if isinstance(document, dict) and isinstance(document.get("intents"), dict):
             add_snips(table, document)

@@ -15,6 +15,7 @@ from graphparse.data_scripts.checking import require_sound
 from graphparse.data_scripts.pairs import Pair, Table
 from graphparse.data_scripts.sources import DataSource
 from graphparse.evaluation.metrics import Outcome, judge, summarise
+from graphparse.evaluation.noise import add_noise
 from graphparse.evaluation.statistics import calibration_error, coverage_at_precision, wilson_interval
 from graphparse.forms.notation import Notation
 from graphparse.result import ParseResult
@@ -37,9 +38,10 @@ class Evaluation:
     results: list[ParseResult]
 
     @classmethod
-    def run(cls, parser: SemanticParser, table: Table, **options: Any) -> Evaluation:
+    def run(cls, parser: SemanticParser, table: Table, noise: str | None = None, **options: Any) -> Evaluation:
         """`options` are `predict`'s. An input that gives an error counts as wrong."""
         notation, pairs = require_sound(table, notation=parser.processor.grammar.notation), table.pairs
+        pairs = add_noise(pairs, notation, noise) if noise else pairs
         results: list[ParseResult] = []
         with progress(len(pairs), "Parsing") as bar:
             for first in range(0, len(pairs), CHUNK):
@@ -77,7 +79,7 @@ class Evaluation:
 def evaluate(
     model: SemanticParser | str | os.PathLike[str], data: Any, split: str | None = None, **options: Any
 ) -> dict[str, Any]:
-    """Scores on a file, a list of pairs, a `Dataset` or a benchmark (its test split). `options` are `predict`'s."""
+    """Scores on any data that `train` takes (a benchmark's test split). Takes `noise` and `predict`'s options."""
     from graphparse.parser import SemanticParser
 
     table = DataSource.of(data).split(split)

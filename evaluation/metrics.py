@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphparse.errors import DataError, FormError
+from graphparse.evaluation.calls import call_scores
 from graphparse.evaluation.intents import intent_scores
 from graphparse.forms.detect import detect_notation
 from graphparse.forms.matching import exact_match, strict_match
@@ -68,6 +69,8 @@ def summarise(notation: Notation, outcomes: Sequence[Outcome], k: int) -> dict[s
         }
     if notation.name == "brackets":
         scores |= intent_scores([(gold, found) for gold, found, _ in outcomes])
+    if notation.name == "json":
+        scores |= call_scores([(gold, found) for gold, found, _ in outcomes])
     return scores
 
 

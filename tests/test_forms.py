@@ -125,6 +125,13 @@ def test_slot_only_trees_and_brackets_in_the_text():
     assert rebuild(grammar, "play a]", r"[IN:PLAY play [SL:SONG a\] ] ]") == r"[IN:PLAY play [SL:SONG a\] ] ]"
 
 
+def test_a_function_keeps_the_one_number_of_arguments_that_it_always_has():
+    grammar = grammar_of([("go", "and(f(a, b), g(k=a))")] * 5)
+    assert rebuild(grammar, "go", "and(f(b, a), g(k=a), f(a, a))") == "and(f(b, a), g(k=a), f(a, a))"
+    with pytest.raises(FormError, match="always 2"):
+        rebuild(grammar, "go", "f(a)")
+
+
 def test_a_slot_may_end_inside_a_word():
     grammar = grammar_of([("todays rain", "[IN:RAIN [SL:DAY today ] s rain ]")])
     assert grammar.cuts == {"todays": [5]}

@@ -46,6 +46,14 @@ def test_intent_accuracy_and_f1_for_each_slot():
     assert {name: slot["f1"] for name, slot in scores["slots"].items()} == pytest.approx({"X": 2 / 3, "Y": 0})
 
 
+def test_tool_and_argument_scores():
+    def call(name, **arguments):
+        return json.dumps({"name": name, "arguments": arguments})
+
+    scores = score([call("a", x=1, y=[2, 3]), call("b", x=1), "null"], [call("a", y=[2, 4], x=1), call("a", x=1), ""])
+    assert (scores["tool_accuracy"], scores["argument_recall"]) == pytest.approx((2 / 3, 2 / 4))
+
+
 def test_calibration_error():
     assert calibration_error([0.95] * 10 + [0.25] * 10, [True] * 9 + [False] * 11) == pytest.approx((0.05 + 0.25) / 2)
 

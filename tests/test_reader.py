@@ -44,6 +44,7 @@ FILES = {
     "wrapped.json": json.dumps({"version": 1, "data": PAIRS}),
     "columns.json": json.dumps(dict(zip(("text", "form"), zip(*PAIRS, strict=True), strict=True))),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "array.jsonl": json.dumps(RECORDS, indent=1),
     "lines.json": "\r\n".join(map(json.dumps, RECORDS)),
 }
 
@@ -181,6 +182,11 @@ def test_check_finds_every_kind_of_problem_at_once():
     }
     for kind, parts in expected.items():
         assert [part in line for part, line in zip(parts, found[kind], strict=True)] == [True] * len(parts)
+
+
+def test_columns_the_wrong_way_round_are_not_taken_for_plain_tokens():
+    (error,) = check(read_table([("f(a)", "first one"), ("g(b)", "second one")]))["errors"]
+    assert "the sentences look like forms (terms)" in error
 
 
 def test_check_lists_values_that_nothing_reaches():

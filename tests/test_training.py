@@ -32,7 +32,7 @@ def contents(folder):
 
 def test_the_schedule_follows_the_data():
     schedule = Settings.of().schedule
-    assert [schedule.for_rows(rows) for rows in (100, 1000, 100_000)] == [(95, 16), (42, 32), (8, 64)]
+    assert [schedule.for_rows(rows) for rows in (100, 1000, 100_000)] == [(90, 16), (42, 32), (8, 64)]
 
 
 def test_duplicates_share_a_fold():
@@ -196,7 +196,14 @@ def test_the_papers_presets_train(preset, encoder, tmp_path):
         for wish in ("", "please ", "now ")
     ]
     settings = {
-        "generator": {"hidden_size": 32, "hops": 2, "uniform_init": 0.2, "dropout": 0.0, "encoder_dropout": 0.0},
+        "generator": {
+            "hidden_size": 32,
+            "hops": 2,
+            "uniform_init": 0.2,
+            "dropout": 0.0,
+            "encoder_dropout": 0.0,
+            "word_dropout": 0.0,
+        },
         "batch_size": 6,
         "epochs": 30,
     }

@@ -32,6 +32,7 @@ from graphparse.training.vectors import copy_word_vectors
 logger = logging.getLogger(__name__)
 
 MAX_VARIANTS = 12_000
+FEWEST_STEPS = 150  # that less effort may leave: a generator that has learnt nothing would misguide calibration
 
 
 class GeneratorRecipe:
@@ -136,7 +137,9 @@ class GeneratorRecipe:
     ) -> ParserTrainer:
         """The finished trainer, which holds the model and its processor. `effort` multiplies the epochs."""
         settings, processor = self.settings, self.processor(pairs)
-        schedule = replace(settings.schedule, epochs=math.ceil(settings.schedule.for_rows(len(pairs))[0] * effort))
+        epochs, batch_size = settings.schedule.for_rows(len(pairs))
+        fewest = min(epochs, FEWEST_STEPS / math.ceil(len(pairs) / batch_size))
+        schedule = replace(settings.schedule, epochs=math.ceil(max(epochs * effort, fewest)))
         rows, model = self.rows(processor, pairs, schedule.epochs or 0), self.model(processor)
         arguments, options = copy.copy(self.arguments), dict[str, Any]()
         if arguments and not dev:

@@ -24,6 +24,7 @@ graph2seq: &graph2seq
     word_encoder: none
     graph_encoder: graph2seq
     hops: 10
+    embedding_scale: 1.0
     attend_to: nodes
     decoder_type: input_feeding
     dropout: 0.5
@@ -32,7 +33,7 @@ graph2seq: &graph2seq
     label_smoothing: 0.0
     beam_size: 3
     beam_margin: null
-  schedule: {optimizer: adam, learning_rate: 1.0e-3, batch_size: 30, effort: 1.6}
+  schedule: {optimizer: adam, learning_rate: 1.0e-3, batch_size: 30, effort: 2.4}
 
 # The BASELINE of Xu et al. (2018)
 tree_lstm:

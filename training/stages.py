@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 LARGE = 10_000  # from here on, rows held out for good cost less than a fold
 ENOUGH_DEV = 400  # to tune on without the folds' help
 FEWEST_ROWS = 12  # distinct sentences that folds need
-FEWEST_CLOSE_CALLS = 100  # that a reranker could learn from and show a gain on
+FEWEST_CLOSE_CALLS = 200  # that a reranker could learn from and show a gain on
 SUSPECTS_FILE = "suspects.jsonl"
 
 
@@ -153,7 +153,7 @@ class Stages:
         changes = [new.is_right - old.is_right for old, new in zip(before, after, strict=True)]
         fixed, broken = changes.count(1), changes.count(-1)
         effect = f"on {len(changes):,} held-out rows it fixed {fixed} and broke {broken}"
-        if fixed - broken <= math.sqrt(fixed + broken) and not settings.keep_reranker:  # within one standard error
+        if fixed - broken - 1 <= math.sqrt(fixed + broken) and not settings.keep_reranker:  # within noise
             return self._without_reranker(f"{effect}, which is no clear gain")
         self.verdict = f"Kept: {effect}."
         logger.info("The reranker is kept: %s.", effect)
@@ -166,7 +166,7 @@ class Stages:
 
     def _without_reranker(self, reason: str) -> tuple[None, None]:
         self.verdict = f"None: {reason}."
-        logger.info("Saving without a reranker: %s.", reason)
+        logger.warning("Saving without a reranker: %s.", reason)
         return None, None
 
     @staticmethod

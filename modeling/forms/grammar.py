@@ -38,6 +38,7 @@ class Grammar:
     Attributes:
         whole_sentence: For trees that hold all the words, the case conversion that they are in.
         childless: The symbols whose nodes may be empty.
+        arities: By symbol (as text), the number of arguments that the data always gives it. Its node closes by itself.
         templates: By position, the symbols that may end a copied span there.
         written: By position that copies, the leaves that are not copied even where they could be.
         cues: By position and symbol, the words one of which the input must hold: a known value that stands for
@@ -52,6 +53,7 @@ class Grammar:
     symbols: list[Symbol] = field(default_factory=lambda: list(SPECIAL))
     whole_sentence: str | None = None
     childless: list[int] = field(default_factory=list)
+    arities: dict[str, int] = field(default_factory=dict)
     templates: dict[str, list[int]] = field(default_factory=dict)
     written: dict[str, list[int]] = field(default_factory=dict)
     cues: dict[str, list[str]] = field(default_factory=dict)
@@ -76,6 +78,13 @@ class Grammar:
     @cached_property
     def _lower_case(self) -> frozenset[str]:
         return frozenset(self.lower_case)
+
+    def limits(self, symbol: int, kind: str) -> tuple[int, int | None]:
+        """The fewest and the most children of a node."""
+        if (arity := self.arities.get(str(symbol))) is not None:
+            return arity, arity
+        shape = self.notation.shapes[kind]
+        return max(shape.least, symbol not in self.childless), shape.most
 
     def endings_at(self, position: str) -> dict[int, Template]:
         """Where the data shows no copying, any template may serve; in JSON, only those listed under '*'."""

@@ -16,13 +16,15 @@ from graphparse.forms.copying import Value, find_cues, find_values
 from graphparse.forms.grammar import SPECIAL, Grammar, Symbol
 from graphparse.forms.json_values import JsonValues
 from graphparse.forms.normalise import fit_variable_names, for_training
-from graphparse.forms.notation import Notation
+from graphparse.forms.notation import LogicNotation, Notation
 from graphparse.forms.schema import choices
 from graphparse.forms.spacing import fit_spacing
 from graphparse.forms.tools import calls, either_schema, learn_schema, subschemas, user_schema
 from graphparse.forms.tree import LEAF, OUT_OF_SCOPE, Node
 from graphparse.forms.values import Source, Template
 from graphparse.words import Word, cut_words, split_words
+
+FIXED_ARITY = 5  # uses of a function, after which its one number of arguments is taken as a rule
 
 
 def training_words(grammar: Grammar, text: str, tree: Node) -> list[Word]:
@@ -81,6 +83,8 @@ def induce_grammar(
             symbol = number(Symbol(node.kind, node.label))
             if node.kind != LEAF and not node.children and symbol not in grammar.childless:
                 grammar.childless.append(symbol)
+    if isinstance(notation, LogicNotation):
+        grammar.arities = _fixed_arities(notation, trees, ids, earlier)
     for (position, template), _ in Counter((v.position, v.template) for v in values if v.template).most_common():
         grammar.templates.setdefault(position, []).append(number(Symbol.ending(template)))
     for position, label in sorted({(v.position, v.label) for v in values if not v.is_usually_found}):
@@ -95,6 +99,23 @@ def induce_grammar(
     if earlier:
         _keep_earlier(grammar, earlier, keep_schema=schema is None)
     return replace(grammar, symbols=list(ids))
+
+
+def _fixed_arities(
+    notation: Notation, trees: Sequence[Node], ids: dict[Symbol, int], earlier: Grammar | None
+) -> dict[str, int]:
+    """Of the functions that are often seen and always have the same number of positional arguments."""
+    counts: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for node in (node for tree in trees for node in tree.walk()):
+        if node.kind in ("call", "list") and node.label not in ("", "[]", "{}") and not notation.commutes(node):
+            is_positional = all(child.kind != "keyword" for child in node.children)
+            counts[ids[Symbol(node.kind, node.label)]][len(node.children) * is_positional] += 1
+    known = len(earlier.symbols) if earlier else 0
+    fixed = {
+        s: min(seen) for s, seen in counts.items() if s >= known and len(seen) == 1 and seen.total() >= FIXED_ARITY
+    }
+    fixed |= {int(s): n for s, n in (earlier.arities if earlier else {}).items() if set(counts[int(s)]) <= {n}}
+    return {str(symbol): arity for symbol, arity in fixed.items() if arity}
 
 
 def _keep_earlier(grammar: Grammar, earlier: Grammar, keep_schema: bool) -> None:

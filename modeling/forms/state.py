@@ -117,10 +117,7 @@ class State(NamedTuple):
 
     def _close(self) -> State | None:
         frame, grammar = self.frame, self.grammar
-        count = len(frame.children)
-        if frame.parent is None or count < grammar.notation.shapes[frame.kind].least:
-            return None
-        if not count and frame.symbol not in grammar.childless:
+        if frame.parent is None or len(frame.children) < grammar.limits(frame.symbol, frame.kind)[0]:
             return None
         if grammar.whole_sentence and frame.parent.kind == ROOT and self.cursor < len(self.source.words):
             return None
@@ -133,5 +130,5 @@ class State(NamedTuple):
             return None
         frame = frame._replace(children=(*frame.children, node), rules=rules)
         state = State(self.grammar, self.source, frame, self.cursor)
-        is_full = len(frame.children) == self.grammar.notation.shapes[frame.kind].most
+        is_full = len(frame.children) == self.grammar.limits(frame.symbol, frame.kind)[1]
         return state._close() if is_full and frame.parent else state

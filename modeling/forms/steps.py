@@ -53,9 +53,12 @@ def to_steps(grammar: Grammar, source: Source, tree: Node) -> Derivation:
         if symbol is None:
             raise FormError(f"{node.label} is neither a known label nor a value that can be copied from the sentence")
         take([symbol], f"{node.label} is not allowed at {state.position or 'the top'}")
+        most = grammar.limits(symbol, node.kind)[1] if node.kind in grammar.notation.shapes else 0
+        if most not in (None, len(node.children)):
+            raise FormError(f"{node.label} has {len(node.children)} argument(s) here, and always {most} in training")
         for child in node.children:
             visit(child)
-        if node.kind in grammar.notation.shapes and grammar.notation.shapes[node.kind].most is None:
+        if most is None:
             take([CLOSE], f"{node.label} at {state.frame.place or 'the top'} lacks something that it requires")
         return None
 

@@ -16,7 +16,7 @@ from graphparse.syntax.network import SyntaxNetwork
 FILES = ("syntax.safetensors", "inventory.json", "NOTICE.md")
 WINDOW = 128  # longer sentences are parsed in parts, so that the cost stays linear
 BATCH_WORDS = 1500
-PHRASE_THRESHOLD = 0.4  # chosen on GUM's dev set
+PHRASE_THRESHOLD = 0.4  # the chance above which a span counts as a phrase
 
 
 class BuiltinParser:
