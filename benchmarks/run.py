@@ -42,7 +42,8 @@ def write_card(name: str, parser: SemanticParser, scores: dict[str, Any]) -> Non
 
 ## Rebuilding
 
-The weights are not published. This run scored {scores["exact_match"]:.1%} exact match on the {scores["count"]:,} test rows.
+This run scored {scores["exact_match"]:.1%} exact match on the {scores["count"]:,} test rows.
+Its weights are not published.
 
 ```sh
 rm benchmarks/results/{name}.0.json && python benchmarks/run.py {name}

@@ -22,7 +22,7 @@ def _lines(path: str) -> list[str]:
 
 def read_gold(name: str, split: str | None = None, **reading: Any) -> tuple[list[str], Notation]:
     """From any data that `train` reads, or from a .txt file without tabs, which holds one form a line."""
-    if Path(name).suffix == ".txt" and "\t" not in read_text(name):
+    if Path(name).is_file() and Path(name).suffix.lower() in ("", ".txt") and "\t" not in read_text(name):
         table = Table(name, [Pair("", form, f"{name}, line {number}") for number, form in enumerate(_lines(name), 1)])
     else:
         table = DataSource.of(name, **reading).split(split)

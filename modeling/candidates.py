@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphparse.forms.matching import exact_match
+from graphparse.forms.matching import exact_match, outline
 from graphparse.forms.normalise import for_output
 from graphparse.forms.tree import Node
 
@@ -48,14 +48,14 @@ def like_length_batches(lengths: Sequence[int], size: int, budget: int) -> Itera
 def _merge(processor: Graph2SeqProcessor, hypotheses: list[Hypothesis]) -> list[Candidate]:
     """Hypotheses that are exact matches of each other pool their probability, under the likeliest spelling."""
     grammar = processor.grammar
-    groups: list[tuple[list[str], Node, list[Hypothesis]]] = []
+    groups: list[tuple[Hashable, Node, list[Hypothesis]]] = []
     for hypothesis in hypotheses:
         assert hypothesis.state.tree is not None
         tree = for_output(grammar, hypothesis.state.tree)
-        kinds = sorted(node.kind for node in tree.walk())
-        group = next((g for g in groups if g[0] == kinds and exact_match(grammar.notation, g[1], tree)), None)
+        shape = outline(grammar.notation, tree)
+        group = next((g for g in groups if g[0] == shape and exact_match(grammar.notation, g[1], tree)), None)
         if group is None:
-            groups.append(group := (kinds, tree, []))
+            groups.append(group := (shape, tree, []))
         group[2].append(hypothesis)
     candidates = [
         Candidate(

@@ -153,6 +153,8 @@ class SemanticParser:
             raise GraphparseError(f"min_confidence is {min_confidence}; it must lie between 0 and 1")
         if batch_size < 1 or (num_beams is not None and num_beams < 1):
             raise GraphparseError("batch_size and num_beams must be at least 1")
+        if self.generator.training:  # as a Trainer leaves it
+            self.generator.eval()
         is_single = isinstance(text, str | Graph | Mapping) or not isinstance(text, Iterable)
         texts: list[Any] = [text] if is_single else list(text)  # type: ignore[arg-type]
 

@@ -26,12 +26,10 @@ class SemanticParsingPipeline(Pipeline):
         dtype = kwargs.get("dtype")
         super().__init__(model, *args, **kwargs)
         processor: Any = self.processor
-        if dtype is not None and model.origin:  # None: the caller's own model object, left as it is
-            model.to(pick_dtype(dtype, self.device))
-        is_as_saved = model.origin and model.weights_fingerprint() == model.config.fingerprint
-        self.parser = (
-            SemanticParser.around(model, processor, model.origin) if is_as_saved else SemanticParser(model, processor)
-        )
+        if model.origin and model.weights_fingerprint() == model.config.fingerprint:  # not trained since it was loaded
+            self.parser = SemanticParser.around(model.to(pick_dtype(dtype, self.device)), processor, model.origin)
+        else:
+            self.parser = SemanticParser(model, processor)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         loading = ("trust_remote_code", "local_files_only")

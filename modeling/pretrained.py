@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any, ClassVar, Self
 
 import torch
+from safetensors import SafetensorError
 from torch import nn
 from transformers import AutoConfig, AutoModel, BatchFeature, PreTrainedConfig, PreTrainedModel, ProcessorMixin
 from transformers import initialization as init
@@ -124,7 +125,13 @@ class BaseModel(_NeverCopied, PreTrainedModel):
         self.config.fingerprint = self.weights_fingerprint()
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         Path(save_directory, f"{STUB_MODULE}.py").write_text(STUB, encoding="utf-8")
-        super().save_pretrained(save_directory, state_dict=state, **kwargs)
+        try:
+            super().save_pretrained(save_directory, state_dict=state, **kwargs)
+        except SafetensorError as error:
+            raise OSError(f"could not write the weights into {save_directory}: {error}") from None
+        # Whatever precision this machine ran it in, the next one must get float32 unless it asks.
+        config = Path(save_directory, "config.json")
+        config.write_bytes(config.read_bytes().replace(b'"dtype": "bfloat16"', b'"dtype": "float32"'))
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:

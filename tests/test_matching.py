@@ -4,7 +4,7 @@ from itertools import permutations, product
 import pytest
 
 from graphparse.forms.detect import NOTATIONS
-from graphparse.forms.matching import exact_match, strict_match
+from graphparse.forms.matching import exact_match, outline, strict_match
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_what_matches(name, first, second, exact, strict):
     notation = NOTATIONS[name]()
     trees = notation.read(first), notation.read(second)
     assert (exact_match(notation, *trees), strict_match(notation, *trees)) == (exact, strict)
+    assert not exact or outline(notation, trees[0]) == outline(notation, trees[1])
 
 
 def test_exact_match_agrees_with_trying_every_renaming_and_order():
@@ -46,6 +47,7 @@ def test_exact_match_agrees_with_trying_every_renaming_and_order():
         first, second = (rng.choices(edges, k=3) for _ in range(2))
         oracle = any(sorted((new[a], new[b]) for a, b in first) == sorted(second) for new in permutations(range(3)))
         assert exact_match(notation, tree(first), tree(second)) == oracle
+        assert not oracle or outline(notation, tree(first)) == outline(notation, tree(second))
         outcomes.append(oracle)
     assert 10 < sum(outcomes) < 590
 

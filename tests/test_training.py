@@ -35,6 +35,11 @@ def test_the_schedule_follows_the_data():
     assert [schedule.for_rows(rows) for rows in (100, 1000, 100_000)] == [(90, 16), (42, 32), (8, 64)]
 
 
+def test_an_encoder_replaces_those_that_the_preset_has():
+    chosen = [Settings.of(preset=preset, encoder="mine") for preset in ("default", "gtcv")]
+    assert [(settings.encoder, settings.reranker_encoder) for settings in chosen] == [("mine", "mine"), (None, "mine")]
+
+
 def test_duplicates_share_a_fold():
     pairs = [Pair(text, "") for number in range(30) for text in (f"Call {number}?", f"call  {number}")]
     folds = assign_folds(pairs, 3, seed=0)
@@ -205,7 +210,7 @@ def test_the_papers_presets_train(preset, encoder, tmp_path):
             "word_dropout": 0.0,
         },
         "batch_size": 6,
-        "epochs": 30,
+        "epochs": 60,
     }
     settings |= (
         {"reranker_encoder": encoder, "keep_reranker": True, "learning_rate": 0.1}
@@ -220,7 +225,7 @@ def test_the_papers_presets_train(preset, encoder, tmp_path):
 def test_ready_made_graphs_train_and_decode(shared, tmp_path):
     rows = [
         json.loads(line)
-        for line in (shared / "data/graph2seq_no_cycle/dev_first200.jsonl").read_text().splitlines()[:8]
+        for line in (shared / "data/graph2seq_no_cycle/dev_first200.jsonl").read_text().splitlines()[:4]
     ]
     settings = {
         "preset": "graph2seq",
@@ -228,8 +233,8 @@ def test_ready_made_graphs_train_and_decode(shared, tmp_path):
         "learning_rate": 0.01,
         "folds": 0,
     }
-    parser = graphparse.train(rows, tmp_path, epochs=120, **settings)
-    assert sum(result.form == row["seq"] for result, row in zip(parser.predict(rows), rows, strict=True)) >= 6
+    parser = graphparse.train(rows, tmp_path, epochs=200, **settings)
+    assert sum(result.form == row["seq"] for result, row in zip(parser.predict(rows), rows, strict=True)) == 4
     assert "ready-made graphs" in parser.predict("a sentence", errors="record").error
 
 

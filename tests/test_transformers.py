@@ -60,6 +60,10 @@ def test_generate_returns_several_scored_sequences(parser):
     assert (output.sequences_scores.view(2, 3).diff() < 0).all()
 
 
+def test_the_generator_loads_in_float32_unless_asked(model):
+    assert {p.dtype for p in Graph2SeqForConditionalGeneration.from_pretrained(model).parameters()} == {torch.float32}
+
+
 def test_weights_of_another_class_are_refused(model):
     class WithoutGraph(Graph2SeqForConditionalGeneration):
         def build_graph_encoder(self, config):

@@ -52,7 +52,7 @@ class Earlier:
                 raise GraphparseError(
                     f"the model to go on from has {name} {value}, which cannot change to {given[name]}"
                 )
-        return given | fixed
+        return given | fixed | {"reranker_encoder": given.get("reranker_encoder") or trained.get("reranker_encoder")}
 
 
 def sentence_hashes(pairs: Iterable[Pair], earlier: Earlier | None) -> str:

@@ -80,8 +80,8 @@ class Settings:
         if wrong := [name for name, value in shortcuts.items() if not value > 0]:
             raise GraphparseError(f"{wrong[0]} must be more than 0")
         values = dict(PRESETS[preset])
-        if "encoder" in changes and values.get("encoder") == values.get("reranker_encoder"):
-            values["reranker_encoder"] = str(changes["encoder"])
+        if "encoder" in changes and "reranker_encoder" in values:  # it replaces each encoder that the preset has
+            values["reranker_encoder"] = changes["encoder"] if "encoder" in values else changes.pop("encoder")
         for name, value in changes.items():
             values[name] = {**values.get(name, {}), **value} if isinstance(value, dict) else value
         if not isinstance(values.get("features", ""), str):

@@ -146,6 +146,12 @@ class ParserTrainer(Seq2SeqTrainer):
         self.gather_function = self.accelerator.gather_for_metrics  # drops the rows that pad the last batch
         return super().evaluation_loop(*args, **kwargs)
 
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._save_checkpoint(*args, **kwargs)
+        except RuntimeError as error:  # how torch.save reports a failed write
+            raise OSError(f"could not write a checkpoint into {self.args.output_dir}; is the disk full?") from error
+
     def save_parts(self, folder: Path) -> None:
         """`save_model` without the pickled arguments."""
         self.model.save_pretrained(folder)

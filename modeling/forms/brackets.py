@@ -15,6 +15,7 @@ from graphparse.forms.tree import LEAF, OUT_OF_SCOPE, ROOT, Node
 from graphparse.words import Word
 
 _OPENER = r"\[(?i:IN|SL):[^\s\[\]]+"
+_TO_ESCAPE = re.compile(r"[\[\]]|\\(?![^\[\]\\\s])")
 
 
 def squeeze(text: str) -> str:
@@ -22,7 +23,7 @@ def squeeze(text: str) -> str:
 
 
 def _kind(token: str) -> str:
-    return "]" if token == "]" else "[" if re.fullmatch(_OPENER, token) else "word"
+    return "]" if token == "]" else "[" if token[:1] == "[" and re.fullmatch(_OPENER, token) else "word"
 
 
 @dataclass
@@ -77,23 +78,16 @@ class Brackets(Notation):
 
     def tokens(self, node: Node) -> Iterator[str]:
         if node.kind == LEAF:
-            yield from re.sub(r"[\[\]]|\\(?![^\[\]\\\s])", r"\\\g<0>", node.label).split()
+            yield from _TO_ESCAPE.sub(lambda match: "\\" + match[0], node.label).split()
             return
         yield "[" + node.label
         for child in node.children:
             yield from self.tokens(child)
         yield "]"
 
-    def write(self, tree: Node) -> str:
-        if tree.kind == OUT_OF_SCOPE:
-            return tree.label
-        tokens = list(self.tokens(tree))
-        form = tokens[0]
-        for left, right in pairwise(tokens):
-            kinds = _kind(left), _kind(right)
-            would_merge = kinds in (("[", "word"), ("word", "word"))
-            form += " " + right if would_merge or is_spaced(self.spacing, *kinds) else right
-        return form
+    def is_apart(self, left: str, right: str) -> bool:
+        kinds = _kind(left), _kind(right)
+        return kinds in (("[", "word"), ("word", "word")) or is_spaced(self.spacing, *kinds)
 
     def join(self, text: str, words: Sequence[Word]) -> str:
         """Neighbouring words of `text`, spaced as the data's trees space them."""

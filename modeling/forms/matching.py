@@ -6,13 +6,25 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from graphparse.forms.notation import Notation
-from graphparse.forms.tree import Node
+from graphparse.forms.tree import OUT_OF_SCOPE, Node
 
 Colours = dict[str, int]
 
 
 def strict_match(notation: Notation, first: Node, second: Node) -> bool:
     return notation.strict_key(first) == notation.strict_key(second)
+
+
+def outline(notation: Notation, tree: Node) -> Hashable:
+    """Equal for any two trees that are exact matches, and for few others."""
+    variables = notation.variables(tree)
+
+    def visit(node: Node) -> str:
+        children = [visit(child) for child in node.children]
+        order = sorted(children) if children and notation.commutes(node) else children
+        return f"({'' if node.label in variables else node.label}{''.join(order)})"
+
+    return None if tree.kind == OUT_OF_SCOPE else "".join(visit(tree).split())
 
 
 def exact_match(notation: Notation, first: Node, second: Node) -> bool:

@@ -6,7 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any, ClassVar, NamedTuple
 
 from graphparse.errors import FormError
@@ -15,8 +16,11 @@ from graphparse.forms.tree import LEAF, OUT_OF_SCOPE, Node
 
 MAX_TOKENS = 1024
 MAX_DEPTH = 100
+GAP_CACHE = 20_000
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 OUT_OF_SCOPE_FORMS = ("null", "out_of_scope")
+_VARIABLE = re.compile(r"([$?][^\s:]+|_\d+|[A-Z]\d*)(:.*)?")
+_CONNECTIVE = re.compile(r"(?i)_?(and|or)(:.*)?|[,;∧∨]|&&?|\|\|?")
 
 
 class Shape(NamedTuple):
@@ -91,11 +95,13 @@ class Notation(ABC):
     def read(self, form: str) -> Node:
         if form.strip().lower() in OUT_OF_SCOPE_FORMS:
             return Node(OUT_OF_SCOPE, form.strip())
-        found = [match[0] for match in re.finditer(self.pattern(), form)]
+        found = self._lexer.findall(form)
         if not found:
             raise FormError("the form is empty")
         if len(found) > MAX_TOKENS:
             raise FormError(f"the form has {len(found):,} tokens; the limit is {MAX_TOKENS:,}")
+        if self.name != "json" and len(form.splitlines()) > 1 and len(" ".join(found).splitlines()) > 1:
+            raise FormError("a quoted value has a line break in it, or a quote is not closed")
         tokens = Tokens(found)
         tree = self.parse(tokens)
         if tokens.peek():
@@ -106,13 +112,25 @@ class Notation(ABC):
         if tree.kind == OUT_OF_SCOPE:
             return tree.label
         tokens = list(self.tokens(tree))
-        parts = tokens[:1]
-        lexer = re.compile(self.pattern())
-        for left, right in pairwise(tokens):
-            spaced = is_spaced(self.spacing, left, right) or lexer.findall(left + right) != [left, right]
-            parts.append(" " + right if spaced else right)
-        form = "".join(parts)
-        return form if lexer.findall(form) == tokens else " ".join(tokens)
+        gaps = (" " * self.is_apart(left, right) for left, right in pairwise(tokens))
+        form = "".join(chain.from_iterable(zip(chain([""], gaps), tokens, strict=True)))
+        return form if self._lexer.findall(form) == tokens else " ".join(tokens)
+
+    def is_apart(self, left: str, right: str) -> bool:
+        """Whether a space stands between two tokens: as the data has it, or because they would merge."""
+        if (known := self._gaps.get((left, right))) is None:
+            known = is_spaced(self.spacing, left, right) or self._lexer.findall(left + right) != [left, right]
+            if len(self._gaps) < GAP_CACHE:
+                self._gaps[left, right] = known
+        return known
+
+    @cached_property
+    def _gaps(self) -> dict[tuple[str, str], bool]:
+        return {}
+
+    @cached_property
+    def _lexer(self) -> re.Pattern[str]:
+        return re.compile(self.pattern())
 
     def quoted(self) -> str:
         """The pattern of a quoted literal."""
@@ -169,11 +187,11 @@ class LogicNotation(Notation):
     """A notation with variables and commutative connectives."""
 
     def variable(self, label: str) -> str | None:
-        match = re.fullmatch(r"([$?][^\s:]+|_\d+|[A-Z]\d*)(:.*)?", label)
+        match = _VARIABLE.fullmatch(label)
         return match[1] if match else None
 
     def commutes(self, node: Node) -> bool:
-        return re.fullmatch(r"(?i)_?(and|or)(:.*)?|[,;∧∨]|&&?|\|\|?", node.label) is not None
+        return _CONNECTIVE.fullmatch(node.label) is not None
 
 
 def separated(parts: Iterable[Iterable[str]], separator: str) -> Iterator[str]:

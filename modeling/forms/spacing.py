@@ -24,7 +24,10 @@ def _contexts(left: str, right: str) -> tuple[str, ...]:
 
 
 def is_spaced(rules: Mapping[str, bool], left: str, right: str) -> bool:
-    return next((rules[context] for context in reversed(_contexts(left, right)) if context in rules), False)
+    for context in reversed(_contexts(left, right)):
+        if context in rules:
+            return rules[context]
+    return False
 
 
 def fit_spacing(observations: Iterable[tuple[str, str, bool]]) -> dict[str, bool]:

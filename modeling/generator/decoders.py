@@ -103,6 +103,7 @@ class InputFeedingDecoder(nn.Module):
         size = config.hidden_size
         self.symbols, self.is_gated = config.vocab_size, config.copying == "gate"
         self.embedding = nn.Embedding(config.vocab_size + 1, size)
+        self.parent = nn.Embedding(config.vocab_size, size)
         self.project = nn.Linear(memory_size, 2 * size)
         self.layer = Recurrence(config.decoder_cell, 2 * size, size)
         self.query, self.energy = nn.Linear(size, size, bias=False), nn.Linear(size, 1, bias=False)
@@ -120,7 +121,7 @@ class InputFeedingDecoder(nn.Module):
     def forward(self, context: Context, memory: list[Tensor], state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         values, keys, copied, node_bias, word_bias = memory
         word = context.previous - self.symbols
-        inputs = self.embedding(context.previous.clamp(max=self.symbols))
+        inputs = self.embedding(context.previous.clamp(max=self.symbols)) + self.parent(context.parents)
         inputs = self.dropout(inputs + take(copied, word.clamp(min=0)) * (word >= 0)[..., None]).to(keys.dtype)
         (recurrent, fed), steps = state, []
         for step in inputs.unbind(1):
