@@ -5,13 +5,14 @@
 The default preset:
   examples: {data: examples/home_train.tsv, test: examples/home_test.tsv}
   geo_funql: {data: "geo:funql", card: true}
-  snips_calls: {data: $ASSISTANTS/snips_calls_train.jsonl, test: $ASSISTANTS/snips_calls_test.jsonl}
   example_calls: {data: examples/calls_train.jsonl, test: examples/calls_test.jsonl}
+  atis_anonymised_12_epochs: {data: atis_anonymised, epochs: 12, reference: 87.3}
   atis_anonymised: {data: atis_anonymised, card: true, reference: 87.3}
   top: {data: top, card: true, reference: 82.5}
   top_in_domain: {data: "top:in_domain", reference: 85.8}
 
 The default generator alone (no folds, so confidence is not calibrated):
+  snips_calls: {data: $ASSISTANTS/snips_calls_train.jsonl, test: $ASSISTANTS/snips_calls_test.jsonl, folds: 0}
   geo_prolog: {data: "geo:prolog", folds: 0}
   geo_lambda: {data: "geo:lambda", folds: 0}
   geo_sql: {data: "geo:sql", folds: 0}
@@ -20,7 +21,7 @@ The default generator alone (no folds, so confidence is not calibrated):
   geo_anonymised: {data: geo_anonymised, folds: 0, reference: 88.1}
   jobs: {data: jobs, folds: 0}
   jobs_anonymised: {data: jobs_anonymised, folds: 0, reference: 92.9}
-  atis_entities: {data: atis, folds: 0, epochs: 12, entities: atis/lexicon.txt}
+  atis_entities_8_epochs: {data: atis, folds: 0, epochs: 8, entities: atis/lexicon.txt}
   overnight_calendar: {data: overnight_calendar, folds: 0}
   weather_25spis: {data: "topv2_weather:25spis", folds: 0}
 

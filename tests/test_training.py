@@ -15,6 +15,7 @@ from support import PLACES, cli, run, toy_pairs, write_pairs
 import graphparse
 from graphparse import SemanticParser
 from graphparse.data_scripts.pairs import Pair
+from graphparse.data_scripts.sources import DataSource
 from graphparse.errors import CheckpointError, DataError, GraphparseError
 from graphparse.storage import holds_model, replacing
 from graphparse.training.calibration import fit_logistic
@@ -220,6 +221,28 @@ def test_the_papers_presets_train(preset, encoder, tmp_path):
     parser = graphparse.train(pairs, tmp_path / "model", preset=preset, word_vectors=vectors, **settings)
     assert graphparse.evaluate(parser, pairs)["exact_match"] == 1
     assert bool(parser.reranker) == (preset == "gtcv")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "geo:prolog",
+        "geo:prolog_tokenised",
+        "geo:lambda",
+        "geo:sql",
+        "jobs",
+        "overnight_calendar",
+        "topv2_weather:25spis",
+        "snips",
+    ],
+)
+def test_benchmarks_train_as_they_are_and_every_parse_is_well_formed(shared, small, tmp_path, name):
+    files = {split: shared / "assistants" / f"snips_calls_{split}.jsonl" for split in ("train", "test")}
+    data = DataSource.of(files if name == "snips" else name)
+    parser = graphparse.train(
+        [pair[:2] for pair in data.split("train").pairs[:600]], tmp_path, epochs=3, folds=0, augment=0, **small
+    )
+    assert graphparse.evaluate(parser, [pair[:2] for pair in data.split("test").pairs[:50]])["valid"] == 1
 
 
 def test_ready_made_graphs_train_and_decode(shared, tmp_path):

@@ -91,6 +91,14 @@ def test_a_seen_value_is_never_given_for_another():
             rebuild(grammar, "heat the garage", call(room=seen))
 
 
+def test_without_copying_a_value_still_needs_its_word():
+    grammar = grammar_of([(f"length of {name}", f"len({name})") for name in ("r0", "m0", "s0")], copy_text=False)
+    assert not grammar.endings
+    assert rebuild(grammar, "how long is r0", "len(r0)") == "len(r0)"
+    with pytest.raises(FormError):
+        rebuild(grammar, "how long is r0", "len(m0)")
+
+
 def test_a_keyword_that_happens_to_be_said_stays_a_symbol():
     grammar = grammar_of(
         [("all rivers", "river(all)"), ("the rivers", "river(all)"), ("name all rivers", "river(all)")]

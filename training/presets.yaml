@@ -28,9 +28,9 @@ graph2seq: &graph2seq
     attend_to: nodes
     decoder_type: input_feeding
     dropout: 0.5
-    encoder_dropout: 0.0
+    encoder_dropout: 0.3
     word_dropout: 0.05
-    label_smoothing: 0.0
+    label_smoothing: 0.1
     beam_size: 3
     beam_margin: null
   schedule: {optimizer: adam, learning_rate: 1.0e-3, batch_size: 30, effort: 2.4}

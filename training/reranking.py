@@ -23,7 +23,7 @@ from graphparse.training.trainer import Rows, run_trainer
 
 logger = logging.getLogger(__name__)
 
-MAX_QUESTIONS = 12_000
+MAX_QUESTIONS = 8000
 TRAINING_MARGIN = 5.0
 
 

@@ -22,6 +22,7 @@ class Value:
     position: str
     label: str
     options: list[Template]
+    may_copy: bool
     template: Template | None = None
     is_open: bool = False
     is_usually_found: bool = False
@@ -43,9 +44,9 @@ def find_values(notation: Notation, sources: Sequence[Source], trees: Sequence[N
         tools = {id(key.children[0]) for _, key in calls(tree)}
         for position, node in positions(notation, tree):
             if node.kind == LEAF and node.label not in variables and id(node) not in tools:
-                matches = aligner.matches(node.label).items()
-                options = [t for t, spans in matches if copy_text or source.words[spans[0][0]].entities]
-                values.append(Value(row, position, node.label, options))
+                matches = aligner.matches(node.label)
+                is_placeholder = any(source.words[start].entities for spans in matches.values() for start, _ in spans)
+                values.append(Value(row, position, node.label, list(matches), copy_text or is_placeholder))
     _drop_accidental_affixes(values)
     groups = defaultdict(list)
     for value in values:
@@ -82,7 +83,7 @@ def _choose_templates(values: list[Value], overall: Counter[Template]) -> None:
     if not ((reliable >= 2 and reliable >= len(seen) / 4) or found.total() >= 0.95 * seen.total()):
         return
     for value in values:
-        value.is_open, value.is_usually_found = True, found[value.label] >= seen[value.label] / 2
+        value.is_open, value.is_usually_found = True, value.may_copy and found[value.label] >= seen[value.label] / 2
     rest = [value for value in values if value.options and value.is_usually_found]
     while rest:  # the fewest templates that cover the values; among equals, one that reads more kinds of text
         counts = Counter(template for value in rest for template in value.options)
