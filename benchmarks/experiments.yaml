@@ -6,7 +6,6 @@ The default preset:
   examples: {data: examples/home_train.tsv, test: examples/home_test.tsv}
   geo_funql: {data: "geo:funql", card: true}
   example_calls: {data: examples/calls_train.jsonl, test: examples/calls_test.jsonl}
-  atis_anonymised_12_epochs: {data: atis_anonymised, epochs: 12, reference: 87.3}
   atis_anonymised: {data: atis_anonymised, card: true, reference: 87.3}
   top: {data: top, card: true, reference: 82.5}
   top_in_domain: {data: "top:in_domain", reference: 85.8}

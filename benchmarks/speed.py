@@ -91,7 +91,8 @@ def main() -> None:
     for dtype in ("auto", "float32"):
         parser = SemanticParser.from_pretrained(options.model, device="cpu", dtype=dtype)
         measure(f"predict, {parser.generator.dtype}", parser.predict, texts)
-    measure("pipeline", pipeline("semantic-parsing", model=options.model, device="cpu"), texts)
+    task: Any = "semantic-parsing"
+    measure("pipeline", pipeline(task, model=options.model, device="cpu"), texts)
     notation = parser.processor.grammar.notation
     forms = {pair.text: (tree := notation.read(pair.form), list(notation.tokens(tree))) for pair in pairs}
     with tempfile.TemporaryDirectory() as folder:

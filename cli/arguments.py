@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser
 from typing import Any
 
@@ -63,7 +64,17 @@ def _training(parser: ArgumentParser) -> None:
     _reading(parser)
 
 
-def build_parser() -> ArgumentParser:
+def parse_arguments(argv: list[str] | None) -> dict[str, Any]:
+    """Before Python 3.12, argparse leaves over any sentences that follow a flag."""
+    parser = _build_parser()
+    options, rest = parser.parse_known_args(argv)
+    flags, texts = (rest[: rest.index("--")], rest[rest.index("--") + 1 :]) if "--" in rest else (rest, [])
+    if rest and (options.command != "parse" or any(re.fullmatch(r"--?[a-z]\S*", word) for word in flags)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return vars(options) | ({"texts": options.texts + flags + texts} if rest else {})
+
+
+def _build_parser() -> ArgumentParser:
     top = ArgumentParser(prog="graphparse", description="Train and run small, fast semantic parsers.")
     top.add_argument("--version", action="version", version=f"graphparse {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

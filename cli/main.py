@@ -8,7 +8,7 @@ import os
 import sys
 from typing import NoReturn
 
-from graphparse.cli.arguments import build_parser
+from graphparse.cli.arguments import parse_arguments
 from graphparse.errors import GraphparseError
 
 
@@ -26,7 +26,7 @@ def quieten_libraries() -> None:
 
 
 def main(argv: list[str] | None = None) -> NoReturn:
-    options = vars(build_parser().parse_args(argv))
+    options = parse_arguments(argv)
     name = options.pop("command")
     quieten_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):

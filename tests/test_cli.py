@@ -9,6 +9,7 @@ import pytest
 from support import COMMAND, cli, run, toy_pairs, write_pairs
 
 from graphparse.cli import streaming
+from graphparse.cli.arguments import parse_arguments
 from graphparse.evaluation.differences import differences
 from graphparse.forms.terms import Terms
 
@@ -32,6 +33,15 @@ def test_parse_prints_one_line_for_each_input_and_goes_on_after_errors(model):
     done = cli("parse", model, "--input", "-", input=f"\ufeff{TEXT}\r\n\n{'a ' * 300}\n{TEXT}", check=False)
     assert (done.returncode, done.stdout) == (1, f"{FORM}\n\n\n{FORM}\n")
     assert "line 3: the input has 300 words" in done.stderr
+
+
+def test_sentences_may_stand_on_either_side_of_flags():
+    assert parse_arguments(["parse", "m", "--json", "a b", "--no-rerank", "-5 degrees"])["texts"] == [
+        "a b",
+        "-5 degrees",
+    ]
+    with pytest.raises(SystemExit):
+        parse_arguments(["parse", "m", "a", "--jsno"])
 
 
 def test_a_pipe_is_answered_line_by_line_and_may_close(model):
