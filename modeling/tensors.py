@@ -19,14 +19,14 @@ def coarse(size: int) -> int:
     return -(-size // unit) * unit
 
 
-def pad(rows: Sequence[Any], value: float, dimensions: int = 1, dtype: Any = np.int64) -> Tensor:
+def pad(rows: Sequence[Any], value: int, dimensions: int = 1) -> Tensor:
     """Ragged lists, one or two deep, as a tensor (row, ...) that is at least 1 long on every axis."""
     shape = [max(1, *map(len, rows))]
     if dimensions == 2:
         shape.append(max((len(inner) for row in rows for inner in row), default=1))
     if len(rows) > 1:
         shape[-1] = coarse(shape[-1]) if shape[-1] < 256 else shape[-1]
-    padded = np.full((len(rows), *shape), value, dtype)
+    padded = np.full((len(rows), *shape), value, np.int64)
     for target, row in zip(padded, rows, strict=True):
         for line, values in [(target, row)] if dimensions == 1 else zip(target, row, strict=False):
             line[: len(values)] = values

@@ -7,7 +7,7 @@ default: &default
   augment: 0.5
   reranker_encoder: sentence-transformers/all-MiniLM-L6-v2
   reranker: {graph_layers: 1, loss: listwise}
-  reranker_schedule: {learning_rate: 5.0e-4, encoder_learning_rate: 1.0e-4, batch_size: 16, epochs: 3}
+  reranker_schedule: {learning_rate: 2.0e-4, encoder_learning_rate: 1.0e-4, batch_size: 16, epochs: 2}
   rerank_margin: 2.0
   rerank_top: 4
 

@@ -48,7 +48,7 @@ def informative(questions: Sequence[Question], settings: Settings) -> list[Quest
 def train_reranker(
     questions: Sequence[Question], settings: Settings, notation: str, folder: Path, arguments: Any = None
 ) -> Reranker:
-    """On `informative` questions. Until `fit_mixing`, its score counts as it did in training."""
+    """On `informative` questions. Until `fit_mixing`, its score and the generator's count alike."""
     assert settings.reranker_schedule and settings.reranker_encoder
     forms = [candidate.form for question in questions for candidate in question.candidates]
     processor = GTCVProcessor.fit(forms, settings.reranker_encoder, notation)
@@ -57,9 +57,7 @@ def train_reranker(
     set_seed(settings.seed)
     model = GTCVForReranking.from_processor(processor, **settings.reranker or {})
     run_trainer(model, processor, rows, folder, settings.reranker_schedule, settings, arguments, title="Reranker")
-    return Reranker(
-        model, processor, Mixing(settings.rerank_margin, settings.rerank_top, float(model.config.loss == "listwise"))
-    )
+    return Reranker(model, processor, Mixing(settings.rerank_margin, settings.rerank_top, generator_weight=1.0))
 
 
 def _rows(processor: GTCVProcessor, questions: Sequence[Question]) -> Rows:
@@ -67,7 +65,7 @@ def _rows(processor: GTCVProcessor, questions: Sequence[Question]) -> Rows:
     for question in questions:
         with suppress(InputError):
             features = processor.encode(question.text, [candidate.tree for candidate in question.candidates])
-            rows.append(features | {"prior": [c.score for c in question.candidates], "labels": question.rights})
+            rows.append(features | {"labels": question.rights})
     if len(rows) < len(questions):
         logger.warning("%d questions are too long for the reranker, and do not train it.", len(questions) - len(rows))
     return Rows([[row] for row in rows], [[max(map(len, row["input_ids"]))] for row in rows])

@@ -17,8 +17,8 @@ class GTCVConfig(BaseConfig):
         graph_layers: Blocks masked by the form's tree. With 0 and no verification, this is the BERT-only baseline.
         verification: Whether candidates vouch for each other.
         alpha: The weight of verification.
-        loss: binary (cross-entropy on each candidate) or listwise (softmax over the list, added to the generator's
-            scores where there are any, so that the reranker learns only what they lack).
+        loss: binary (cross-entropy on each candidate) or listwise (softmax over the list, with matching and
+            verification mixed as logits).
         vocab_size: MatchLSTM's pieces.
         hidden_size: MatchLSTM's size.
     """

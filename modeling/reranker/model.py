@@ -13,7 +13,7 @@ from graphparse.pretrained import BaseModel, load_backbone, new_backbone
 from graphparse.reranker.configuration import GTCVConfig
 from graphparse.reranker.matchers import PADDING, BertMatcher, MatchLSTM
 from graphparse.reranker.processing import GTCVProcessor
-from graphparse.tensors import Dropout
+from graphparse.tensors import Dropout, coarse
 
 VERIFICATION_SIZE = 128
 
@@ -70,27 +70,29 @@ class GTCVForReranking(BaseModel):
         input_ids: Tensor,
         owners: Tensor,
         parents: Tensor,
-        prior: Tensor | None = None,
         labels: Tensor | None = None,
     ) -> MultipleChoiceModelOutput:
         """Takes (batch, candidate, piece), and gives the logit of p (batch, candidate), which is -inf on padding.
 
-        `prior` holds the generator's scores, and `labels` 1 for each right candidate; both are (batch, candidate).
+        `labels` (batch, candidate) is 1 for each right candidate.
         """
         is_real = owners[..., 0] != PADDING
-        found = self.dropout(self.matcher(input_ids[is_real], owners[is_real], parents[is_real]))
-        vectors = found.new_zeros(*is_real.shape, found.shape[-1]).index_put((is_real,), found)
-        logits = self.match(vectors)[..., 0].float()
-        if self.verification:
-            alpha = self.config.alpha
+        pairs = is_real.flatten().nonzero()[:, 0]
+        rows = nn.functional.pad(pairs, (0, coarse(len(pairs)) - len(pairs)))  # the first pair again, for fewer shapes
+        found = self.dropout(self.matcher(*(part.flatten(0, 1)[rows] for part in (input_ids, owners, parents))))
+        vectors = found.new_zeros(*is_real.shape, found.shape[-1]).index_put((is_real,), found[: len(pairs)])
+        logits, alpha = self.match(vectors)[..., 0].float(), self.config.alpha
+        if self.verification and self.config.loss == "binary":
             logits = ((1 - alpha) * logits.sigmoid() + alpha * self.verification(vectors, is_real)).logit(eps=1e-6)
-        loss = None if labels is None else self._loss(logits, is_real, prior, labels == 1)
+        elif self.verification:  # a listwise loss lets all of a list's logits drift until a sigmoid passes no gradient
+            logits = (1 - alpha) * logits + alpha * self.verification(vectors, is_real).logit(eps=1e-6)
+        loss = None if labels is None else self._loss(logits, is_real, labels == 1)
         return MultipleChoiceModelOutput(loss=loss, logits=logits.masked_fill(~is_real, -torch.inf))
 
-    def _loss(self, logits: Tensor, is_real: Tensor, prior: Tensor | None, is_right: Tensor) -> Tensor:
+    def _loss(self, logits: Tensor, is_real: Tensor, is_right: Tensor) -> Tensor:
         """A mean over questions, so that it is the same however a batch is split."""
         if self.config.loss == "binary":
             losses = nn.functional.binary_cross_entropy_with_logits(logits, is_right.float(), reduction="none")
             return ((losses * is_real).sum(1) / is_real.sum(1)).mean()
-        scores = (logits if prior is None else logits + prior).masked_fill(~is_real, -1e9).log_softmax(1)
+        scores = logits.masked_fill(~is_real, -1e9).log_softmax(1)
         return -(scores.masked_fill(~is_right, -1e9).logsumexp(1) * is_right.any(1)).mean()

@@ -101,12 +101,11 @@ class GTCVProcessor(BaseProcessor):
         return self._batch([self.encode(*pair) for pair in pairs], isinstance(text, str), return_tensors)
 
     def pad(self, rows: Sequence[Mapping[str, Any]], **_: Any) -> BatchFeature:
-        """The data collator. Rows may also have `prior` and `labels`, with a number for each candidate."""
+        """The data collator. Rows may also have `labels`, with 1 or 0 for each candidate."""
         padding = {"input_ids": 0, "owners": PADDING, "parents": NO_PARENT}
         batch = {key: pad([row[key] for row in rows], value, 2) for key, value in padding.items()}
-        for key, value, dtype in (("prior", 0, np.float32), ("labels", IGNORED, np.int64)):
-            if key in rows[0]:
-                batch[key] = pad([row[key] for row in rows], value, dtype=dtype)
+        if "labels" in rows[0]:
+            batch["labels"] = pad([row["labels"] for row in rows], IGNORED)
         return BatchFeature(batch)
 
     def settings(self) -> dict[str, Any]:
