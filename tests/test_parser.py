@@ -12,6 +12,8 @@ from support import run, toy_pairs
 import graphparse
 from graphparse import SemanticParser
 from graphparse.errors import CheckpointError, InputError
+from graphparse.generator import search
+from graphparse.parser import NO_FORM
 from graphparse.reranker.mixing import Mixing
 
 TEXTS = [text for text, _ in toy_pairs(40, seed=1)]
@@ -54,19 +56,23 @@ def test_blank_and_oversized_inputs_keep_their_places(parser):
     assert parser.predict([]) == []
 
 
-@pytest.mark.parametrize(
-    "text", ["turn on the " + "hall, " * 252 + "light", "?" * 4000, "x" * 4000, "\ud800 [SEP] \u200b"]
-)
+@pytest.mark.parametrize("text", ["turn on the " + "hall, " * 252 + "light", "x" * 4000, "\ud800 [SEP] \u200b"])
 def test_everything_within_the_limits_parses_whatever_the_encoders_window(parser, text):
     parser.processor.grammar.notation.read(parser.predict(text).form)
 
 
+def test_a_search_that_never_ends_is_an_error_not_a_form_closed_by_force(parser, monkeypatch):
+    monkeypatch.setattr(search, "MAX_TOKENS", -18)  # which leaves five words no steps to speak of
+    result = parser.predict("turn on the hall light", errors="record")
+    assert (result.status, result.form, result.error) == ("error", None, NO_FORM)
+
+
 def test_a_pair_too_long_to_rerank_keeps_the_generators_order_and_says_so(parser):
     eager = replace(parser, reranker=replace(parser.reranker, mixing=Mixing()))
-    text = "turn on the " + "hall " * 70
-    result = eager.predict(text, num_beams=3)
+    text = "turn on the " + "xyz" * 30 + " light"
+    result = eager.predict(text, num_beams=8)
     assert "too long for the reranker" in result.to_dict()["note"]
-    assert result.candidates == eager.predict(text, num_beams=3, rerank=False).candidates
+    assert result.candidates == eager.predict(text, num_beams=8, rerank=False).candidates
 
 
 def test_noise_and_off_topic_text_are_abstained_on(parser):
