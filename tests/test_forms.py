@@ -51,10 +51,11 @@ def test_each_notation_is_detected_and_written_as_the_data_spells_it(name):
 
 
 @pytest.mark.parametrize("path", FILES or [None], ids=lambda path: path and f"{path.parent.name}/{path.name}")
-def test_every_benchmark_form_survives_the_round_trip(shared, path):
+def test_every_benchmark_form_survives_the_round_trip(shared, path, monkeypatch):
+    monkeypatch.setattr("graphparse.forms.induction.fit_variable_names", lambda *_: [])  # keep the data's own names
     pairs = [pair[:2] for pair in read_table(path).pairs]
     grammar = grammar_of(pairs)
-    grammar.variable_names, notation = [], grammar.notation
+    notation = grammar.notation
     for text, form in pairs:
         tree, rebuilt = notation.read(form), rebuild(grammar, text, form)
         assert "".join(rebuilt.split()) == "".join(notation.write(tree).split()) == "".join(form.split())
