@@ -13,10 +13,11 @@ from pathlib import Path
 from graphparse.cli.main import quieten_libraries
 from graphparse.forms.matching import exact_match
 from graphparse.forms.tree import LEAF, Node
-from graphparse.training.folds import out_of_fold, suspects
+from graphparse.training.folds import out_of_fold
 from graphparse.training.generation import GeneratorRecipe
 from graphparse.training.job import Job
 from graphparse.training.settings import Settings
+from graphparse.training.suspects import suspects
 
 SHARE, TOP = 0.03, 50
 
@@ -49,7 +50,7 @@ def main() -> None:
                 corrupted.add(pairs[row].place)
     with tempfile.TemporaryDirectory() as folder:
         found = out_of_fold(GeneratorRecipe(job), pairs, Path(folder), job.settings.folds)
-    ranked = suspects(pairs, [question for _, question, _ in found])
+    ranked = suspects(job.notation, pairs, [question for _, question, _ in found])
     hits = sum(row["place"] in corrupted for row in ranked[:TOP])
     print(f"{hits} of the top {TOP} are among the {len(corrupted)} corrupted rows")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,7 @@ from graphparse.errors import GraphparseError
 
 if TYPE_CHECKING:
     from graphparse.data_scripts.pairs import Table
+    from graphparse.evaluation.held_out import Evaluation
     from graphparse.parser import SemanticParser
 
 
@@ -23,9 +26,24 @@ def _load(model: str, device: str | None, dtype: str) -> SemanticParser:
     from graphparse.checkpoint import locate
 
     folder = locate(model)  # a wrong name fails before torch has loaded
-    from graphparse.parser import SemanticParser
+    # Loading makes a million objects that last. Sweeping them, now and at exit, would take a third of a short run.
+    gc.disable()
+    try:
+        from graphparse.parser import SemanticParser
 
-    return SemanticParser.from_pretrained(folder, device=device, dtype=dtype)
+        return SemanticParser.from_pretrained(folder, device=device, dtype=dtype)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _evaluator(options: dict[str, Any]) -> Callable[[str, Table], Evaluation]:
+    """Takes out of `options` those that say how a model runs, and leaves those for reading the data."""
+    from graphparse.evaluation.held_out import Evaluation
+
+    device, dtype = options.pop("device"), options.pop("dtype")
+    running = {name: options.pop(name, None) for name in ("noise", "rerank", "num_beams")}
+    return lambda model, table: Evaluation.run(_load(model, device, dtype), table, **running)
 
 
 def _table(data: str, split: str | None, reading: dict[str, Any]) -> Table:
@@ -82,26 +100,14 @@ def parse(
     return int(failures > 0)
 
 
-def evaluate(
-    model: str,
-    data: str,
-    split: str | None,
-    report: str | None,
-    noise: str | None,
-    as_json: bool,
-    rerank: bool,
-    num_beams: int | None,
-    device: str | None,
-    dtype: str,
-    **reading: Any,
-) -> int:
-    from graphparse.evaluation.held_out import Evaluation
+def evaluate(model: str, data: str, split: str | None, report: str | None, as_json: bool, **options: Any) -> int:
     from graphparse.evaluation.report import START, write_report
 
-    table = _table(data, split, reading)
+    run = _evaluator(options)
+    table = _table(data, split, options)
     if report:
         _check_writable(report, START)
-    evaluation = Evaluation.run(_load(model, device, dtype), table, noise, rerank=rerank, num_beams=num_beams)
+    evaluation = run(model, table)
     scores = evaluation.scores()
     print(json.dumps(scores) if as_json else printing.scores(scores))
     if report:
@@ -132,28 +138,16 @@ def check(
 
 
 def compare(
-    old: str,
-    new: str,
-    data: str,
-    split: str | None,
-    max_broken: int | None,
-    as_json: bool,
-    rerank: bool,
-    num_beams: int | None,
-    device: str | None,
-    dtype: str,
-    **reading: Any,
+    old: str, new: str, data: str, split: str | None, max_broken: int | None, as_json: bool, **options: Any
 ) -> int:
     from graphparse.evaluation.comparison import compare
     from graphparse.evaluation.files import read_predictions
-    from graphparse.evaluation.held_out import Evaluation
 
-    table = _table(data, split, reading)
+    run = _evaluator(options)
+    table = _table(data, split, options)
 
     def predictions(name: str) -> Any:
-        if Path(name).is_file():
-            return read_predictions(name, len(table.pairs))
-        return Evaluation.run(_load(name, device, dtype), table, rerank=rerank, num_beams=num_beams).predictions
+        return read_predictions(name, len(table.pairs)) if Path(name).is_file() else run(name, table).predictions
 
     found = compare(table, predictions(old), predictions(new))
     print(json.dumps(found) if as_json else printing.comparison(found))

@@ -52,7 +52,7 @@ def _merge(processor: Graph2SeqProcessor, hypotheses: list[Hypothesis]) -> list[
     for hypothesis in hypotheses:
         assert hypothesis.state.tree is not None
         tree = for_output(grammar, hypothesis.state.tree)
-        shape = outline(grammar.notation, tree)
+        shape = outline(grammar.notation, tree) if len(hypotheses) > 1 else None
         group = next((g for g in groups if g[0] == shape and exact_match(grammar.notation, g[1], tree)), None)
         if group is None:
             groups.append(group := (shape, tree, []))

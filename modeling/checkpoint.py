@@ -12,7 +12,7 @@ from typing import Any
 
 from graphparse.errors import CheckpointError, GraphparseError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARSER_FILE = "parser.json"
 RERANKER_FOLDER = "reranker"
 HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "force_download")

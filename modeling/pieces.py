@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,15 @@ from graphparse.errors import GraphparseError
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FILE = "tokenizer.json"
 CACHE_SIZE = 100_000
+
+
+@contextmanager
+def loading_encoder(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise GraphparseError(f"cannot load the encoder {name!r} ({cause}). Check its name and the network.") from None
 
 
 class Pieces:
@@ -28,13 +39,8 @@ class Pieces:
     def of_encoder(cls, name: str) -> Pieces:
         from transformers import AutoConfig, AutoTokenizer
 
-        try:
+        with loading_encoder(name):
             tokenizer, config = AutoTokenizer.from_pretrained(name), AutoConfig.from_pretrained(name)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise GraphparseError(
-                f"cannot load the encoder {name!r} ({cause}). Check its name and the network."
-            ) from None
         special = tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.unk_token_id
         if None in special:
             raise GraphparseError(f"{name} is not a BERT-like encoder: its tokenizer lacks [CLS], [SEP] or [UNK]")

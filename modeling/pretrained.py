@@ -18,7 +18,8 @@ from transformers import initialization as init
 
 from graphparse.checkpoint import FORMAT_VERSION, StrPath, check_version, locate, read_json, reading, write_json
 from graphparse.errors import CheckpointError, GraphparseError
-from graphparse.pieces import Pieces
+from graphparse.packing import pack_linears
+from graphparse.pieces import Pieces, loading_encoder
 from graphparse.tensors import Dropout
 
 STUB_MODULE = "graphparse_installed"
@@ -65,12 +66,8 @@ class BaseConfig(_NeverCopied, PreTrainedConfig):
 
 
 def load_backbone(name: str) -> PreTrainedModel:
-    try:
-        backbone = AutoModel.from_pretrained(name, dtype=torch.float32)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise GraphparseError(f"cannot load the encoder {name!r} ({cause}). Check its name and the network.") from None
-    return backbone
+    with loading_encoder(name):
+        return AutoModel.from_pretrained(name, dtype=torch.float32)
 
 
 def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
@@ -79,7 +76,7 @@ def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
     if getattr(backbone, "pooler", None) is not None:
         backbone.pooler = None  # type: ignore[union-attr]
     if backbone:
-        backbone.set_attn_implementation(backbone.config._attn_implementation or "eager")
+        backbone.set_attn_implementation("eager")  # on sentences this short, the fused kernel is the slower
         for module in backbone.modules():
             if isinstance(dropout := getattr(module, "dropout", None), nn.Dropout):
                 module.dropout = Dropout(dropout.p)
@@ -89,6 +86,10 @@ def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
 class BaseModel(_NeverCopied, PreTrainedModel):
     _supports_sdpa = True
     origin: Path | None = None  # the folder that it was loaded from
+
+    def post_init(self) -> None:
+        super().post_init()
+        pack_linears(self)
 
     def _init_weights(self, module: nn.Module) -> None:
         """PyTorch's usual scales, or the one uniform range that the config asks for."""

@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from graphparse.packing import recur
+
 IGNORED = -100
 RECURRENT: dict[str, type[nn.LSTM | nn.GRU]] = {"lstm": nn.LSTM, "gru": nn.GRU}
 
@@ -40,9 +42,13 @@ def take(states: Tensor, indices: Tensor) -> Tensor:
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """Dot-product attention over (batch, head, item, size). The fused kernel's backward pass is slow on a CPU."""
+    """Dot-product attention over (batch, head, item, size).
+
+    On a CPU the fused kernel is slow both backwards and in bf16.
+    """
     if not queries.requires_grad:
-        return nn.functional.scaled_dot_product_attention(queries, keys, values, bias)
+        parts = queries.float(), keys.float(), values.float(), bias.float()
+        return nn.functional.scaled_dot_product_attention(*parts).to(queries.dtype)
     return (queries @ keys.mT * queries.shape[-1] ** -0.5 + bias).softmax(-1) @ values
 
 
@@ -77,4 +83,4 @@ class Bidirectional(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """(batch, item, inputs) -> (batch, item, outputs). The mask is True on each row's leading, real items."""
         mirror = (mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=mask.device)).clamp(min=0)
-        return torch.cat([self.ahead(states)[0], take(self.behind(take(states, mirror))[0], mirror)], -1)
+        return torch.cat([recur(self.ahead, states), take(recur(self.behind, take(states, mirror)), mirror)], -1)

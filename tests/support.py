@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -52,6 +53,12 @@ def cli(*arguments, **options):
     done = run(*COMMAND, *arguments, **options)
     assert "Traceback" not in done.stderr
     return done
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def code_blocks(page, language):

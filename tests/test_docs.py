@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ from urllib.error import URLError
 from urllib.request import Request, urlopen
 
 import pytest
-from support import ROOT, code_blocks, run
+from support import ROOT, code_blocks, free_port, run
 
 
 @pytest.fixture
@@ -52,9 +51,7 @@ def test_the_tutorial(checkout):
 
 
 def test_serving_over_http(model):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     request = Request(
         f"http://127.0.0.1:{port}/parse", b'{"text": "turn on the hall light"}', {"Content-Type": "application/json"}
     )

@@ -4,7 +4,9 @@ from support import toy_pairs
 
 from graphparse import Graph2SeqConfig, Graph2SeqForConditionalGeneration, Graph2SeqProcessor
 from graphparse.errors import DataError, GraphparseError
+from graphparse.generator.evidence import ABSENT
 from graphparse.generator.graph_encoders import Edges, Graph2SeqEncoder, TreeLSTM
+from graphparse.generator.model import EVIDENCE_IN_SCORE
 from graphparse.generator.search import beam_search
 from graphparse.tensors import Dropout
 from graphparse.training.settings import PRESETS
@@ -30,7 +32,18 @@ def derivations(state, limit, steps=(), parents=()):
                 yield from derivations(following, limit, (*steps, step), (*parents, state.frame.symbol))
 
 
-@pytest.fixture(params=["default", "graph2seq", "tree_lstm", "gtcv"])
+def plain_evidence(heads, words, steps, parents):
+    size, tags = heads.symbols, [0] * len(words)
+    for before, step, parent in zip((0, *steps), steps, parents, strict=False):
+        if step >= size:
+            tags[step - size] = max(tags[step - size], 2 * parent + (size <= before == step - 1))
+    tagged = sum(heads.tags(word).log_softmax(0)[tag] for word, tag in zip(words, tags, strict=True))
+    chances = (heads.counts(words).logsumexp(0) - ABSENT).sigmoid()
+    held = sum((p if steps.count(i // 2) > i % 2 else 1 - p).log() for i, p in enumerate(chances))
+    return EVIDENCE_IN_SCORE[0] * tagged + EVIDENCE_IN_SCORE[1] * held
+
+
+@pytest.fixture(params=["default", "accurate", "graph2seq", "tree_lstm", "gtcv"])
 def preset(request):
     return request.param
 
@@ -46,6 +59,15 @@ def test_beam_search_agrees_with_scoring_every_form(preset, encoder):
     scores = (
         model(**batch).logits.gather(2, batch["labels"].clamp(min=0)[..., None])[..., 0] * (batch["labels"] >= 0)
     ).sum(1)
+    if model.evidence:
+        encoded = model.encode(**{name: value for name, value in inputs.items() if name != "sentences"})
+        logits = scores + torch.tensor(
+            [
+                [plain_evidence(m.evidence, e.states[0], *form) for form in every]
+                for m, e in zip(model.members, encoded, strict=True)
+            ]
+        ).mean(0)
+        scores = logits.log_softmax(0) + scores.logsumexp(0)
     (found,) = model.search(**inputs, num_beams=2000, max_steps=5)
     assert {h.steps: h.score for h in found} == pytest.approx(
         {d[0]: s for d, s in zip(every, scores.tolist(), strict=True)}, abs=1e-4
@@ -82,7 +104,7 @@ def test_a_search_that_runs_out_of_steps_gives_no_form(parser):
     inputs = parser.processor(TEXTS[0], return_tensors="pt")
     generator = parser.generator
     memory, state = generator.decoder.prepare(
-        generator.encoder(**{k: v for k, v in inputs.items() if k != "sentences"})
+        generator.encode(**{k: v for k, v in inputs.items() if k != "sentences"})[0]
     )
     (found,) = beam_search(generator.decoder, memory, state, [inputs["sentences"][0].start()], 1, 0.1, max_steps=2)
     assert found == []

@@ -1,10 +1,9 @@
 import json
 import os
-import socket
 import sys
 
 import pytest
-from support import ROOT, run, toy_pairs, write_pairs
+from support import ROOT, free_port, run, toy_pairs, write_pairs
 
 from graphparse import SemanticParser
 from graphparse.errors import DataError
@@ -12,9 +11,7 @@ from graphparse.training.candidate_files import read_records
 
 
 def launch(processes, script, *arguments, **options):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     launcher = [
         "-m",
         "accelerate.commands.launch",

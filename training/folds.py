@@ -99,17 +99,3 @@ def processes() -> tuple[int, int]:
     """This process's rank, and how many there are."""
     distributed = torch.distributed
     return (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
-
-
-def suspects(pairs: Sequence[Pair], questions: Sequence[Question]) -> list[dict[str, object]]:
-    """The rows that a model which had not seen them got wrong, first those where it most prefers its own form."""
-    rows = []
-    for pair, question in zip(pairs, questions, strict=True):
-        if question.candidates and not question.is_right:
-            best = question.candidates[0]
-            # A form out of the model's reach is as often rare as wrong. Past a point, a lower score says no more.
-            doubt = 6.0 if question.gold_score is None else min(best.score - question.gold_score, 9.0)
-            unease = max(0.0, -best.score - 0.06 * best.steps)
-            record = {"place": pair.place, "text": pair.text, "form": pair.form, "predicted": best.form}
-            rows.append((doubt - 8 * unease, record))
-    return [record | {"doubt": round(doubt, 2)} for doubt, record in sorted(rows, key=lambda row: -row[0])]

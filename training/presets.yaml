@@ -8,12 +8,13 @@ default: &default
   reranker_encoder: sentence-transformers/all-MiniLM-L6-v2
   reranker: {graph_layers: 1, loss: listwise}
   reranker_schedule: {learning_rate: 2.0e-4, encoder_learning_rate: 1.0e-4, batch_size: 16, epochs: 2}
-  rerank_margin: 2.0
-  rerank_top: 4
+  rerank_margin: 1.5
+  rerank_top: 3
 
 accurate:
   <<: *default
   encoder: sentence-transformers/all-mpnet-base-v2
+  generator: {members: 3}
   schedule: {learning_rate: 1.5e-3, encoder_learning_rate: 6.0e-5}
 
 # Xu et al. (2018)
@@ -27,6 +28,7 @@ graph2seq: &graph2seq
     embedding_scale: 1.0
     attend_to: nodes
     decoder_type: input_feeding
+    evidence: false
     dropout: 0.5
     encoder_dropout: 0.3
     word_dropout: 0.05
@@ -51,6 +53,7 @@ gtcv:
     word_encoder: gru
     graph_encoder: none
     decoder_type: input_feeding
+    evidence: false
     decoder_cell: gru
     copying: gate
     dropout: 0.5

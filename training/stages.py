@@ -18,7 +18,7 @@ from graphparse.reranker.mixing import Reranker
 from graphparse.training.calibration import HeldOut, calibrate, stray_inputs, vocabulary_of
 from graphparse.training.candidate_files import Question
 from graphparse.training.card import summarise_run, write_card
-from graphparse.training.folds import assign_folds, out_of_fold, predict_questions, suspects
+from graphparse.training.folds import assign_folds, out_of_fold, predict_questions
 from graphparse.training.generation import GeneratorRecipe
 from graphparse.training.job import Job
 from graphparse.training.reranking import (
@@ -29,6 +29,7 @@ from graphparse.training.reranking import (
     score_questions,
     train_reranker,
 )
+from graphparse.training.suspects import suspects
 from graphparse.training.workspace import finished
 
 logger = logging.getLogger(__name__)
@@ -169,9 +170,8 @@ class Stages:
         logger.warning("Saving without a reranker: %s.", reason)
         return None, None
 
-    @staticmethod
-    def _write_suspects(path: Path, pairs: list[Pair], folded: list[HeldOut]) -> None:
+    def _write_suspects(self, path: Path, pairs: list[Pair], folded: list[HeldOut]) -> None:
         path.unlink(missing_ok=True)
-        if rows := suspects(pairs, [row.question for row in folded]):
+        if rows := suspects(self.job.notation, pairs, [row.question for row in folded]):
             path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
             logger.info("%s ranks the rows that are most likely mislabelled. It is not published with the model.", path)

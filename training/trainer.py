@@ -162,7 +162,7 @@ class ParserTrainer(Seq2SeqTrainer):
         return 0
 
 
-def _last_checkpoint(folder: Path) -> str | None:
+def last_checkpoint(folder: Path) -> str | None:
     """Trainer writes its state last, so a checkpoint whose state reads is whole."""
     steps = {}
     for state in folder.glob("checkpoint-*/trainer_state.json"):
@@ -217,6 +217,6 @@ def run_trainer(
     trainer = ParserTrainer(
         model, arguments, processor.pad, rows, processing_class=processor, schedule=schedule, **options
     )
-    trainer.train(resume_from_checkpoint=arguments.resume_from_checkpoint or _last_checkpoint(folder))
+    trainer.train(resume_from_checkpoint=arguments.resume_from_checkpoint or last_checkpoint(folder))
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval().round_to_bf16()
     return trainer

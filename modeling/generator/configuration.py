@@ -23,6 +23,8 @@ class Graph2SeqConfig(BaseConfig):
             layer with additive attention, as in both papers).
         decoder_cell: lstm or gru.
         copying: pointer (words compete with symbols in one softmax) or gate (See et al. 2017).
+        evidence: Whether two heads on the words score whole forms too (see `evidence.py`).
+        members: The size of the ensemble. Its members share the pretrained encoder, and nothing else.
         word_dropout: The share of embedded words that training hides.
         uniform_init: If not 0, every new weight but the embeddings starts uniform within this bound.
         beam_margin: The search drops hypotheses this many nats behind the best; None keeps them.
@@ -46,6 +48,8 @@ class Graph2SeqConfig(BaseConfig):
     decoder_cell: str = "lstm"
     decoder_layers: int = 2
     copying: str = "pointer"
+    evidence: bool = True
+    members: int = 1
     dropout: float = 0.25
     encoder_dropout: float = 0.25
     word_dropout: float = 0.0
@@ -59,6 +63,10 @@ class Graph2SeqConfig(BaseConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
+        if self.format_version == 1:  # which had no such heads
+            self.evidence = False
+        if self.members < 1:
+            raise GraphparseError(f"members is {self.members}; it must be at least 1")
         self.check_choices(
             word_encoder=("lstm", "gru", "none"),
             graph_encoder=("graph2seq", "residual", "tree_lstm", "none"),

@@ -6,13 +6,15 @@ Its output is log-probabilities (batch, step, symbol + word).
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from graphparse.generator.configuration import Graph2SeqConfig
 from graphparse.generator.encoder import Encoded
+from graphparse.packing import linear
 from graphparse.tensors import RECURRENT, Dropout, attend, mask_bias, take
 
 HEADS = 4
@@ -24,6 +26,14 @@ class Context(NamedTuple):
     previous: Tensor
     parents: Tensor
     cursors: Tensor
+
+
+def _lstm_step(inputs: Tensor, hidden: Tensor, cell: Tensor, weights: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """`torch.lstm_cell`, on packed weights."""
+    gates = linear(inputs, weights[0], weights[2]) + linear(hidden, weights[1], weights[3])
+    entry, forget, _, output = gates.sigmoid().chunk(4, -1)
+    cell = torch.addcmul(forget * cell, entry, gates.narrow(1, 2 * cell.shape[1], cell.shape[1]).tanh())
+    return output * cell.tanh(), cell
 
 
 class Recurrence(nn.Module):
@@ -38,9 +48,9 @@ class Recurrence(nn.Module):
         state = state.to(inputs.dtype)
         parts = state.unbind(1) if state.dim() == 3 else (state,) * self.parts
         if inputs.shape[1] == 1:  # the fused kernel repacks its weights on every call, which a single step cannot repay
-            weights = self.rnn.all_weights[0]
+            weights: Any = list(self.rnn._parameters.values())  # as `all_weights`, which is slow
             if self.parts == 2:
-                parts = torch.lstm_cell(inputs[:, 0], parts, *weights)
+                parts = _lstm_step(inputs[:, 0], parts[0], parts[1], weights)
             else:
                 parts = (torch.gru_cell(inputs[:, 0], parts[0], *weights),)
             return parts[0][:, None], torch.stack(parts, 1)

@@ -27,15 +27,16 @@ class Encoder(nn.Module):
     def __init__(self, config: Graph2SeqConfig, backbone: Any, graph_encoder: nn.Module | None) -> None:
         super().__init__()
         size = config.hidden_size
+        pretrained: Any = config.encoder_config
         self.config, self.backbone, self.graph = config, backbone, graph_encoder
         self.embedding = nn.Embedding(config.node_vocab_size, size)
-        self.narrow = nn.Linear(backbone.config.hidden_size, size) if backbone else None
+        self.narrow = nn.Linear(pretrained.hidden_size, size) if pretrained else None
         self.sequence = Bidirectional(config.word_encoder, size, size) if config.word_encoder != "none" else None
         self.output_size: int = getattr(graph_encoder, "output_size", size)
         self.summarise = nn.Linear(self.output_size, size)
         self.dropout = Dropout(config.encoder_dropout)
 
-    def _read(self, input_ids: Tensor, word_pieces: Tensor) -> Tensor:
+    def read(self, input_ids: Tensor, word_pieces: Tensor) -> Tensor:
         """The pretrained state of each word's first piece. input_ids (batch, window, piece) is -1 on padding."""
         windows = input_ids.flatten(0, 1)
         is_real = windows >= 0
@@ -43,23 +44,22 @@ class Encoder(nn.Module):
         states = self.backbone(input_ids=windows.clamp(min=0), attention_mask=is_real).last_hidden_state
         return take(states.reshape(len(input_ids), -1, states.shape[-1]), word_pieces)
 
-    def forward(
-        self, node_ids: Tensor, node_kinds: Tensor, edges: Tensor, input_ids: Tensor | None, word_pieces: Tensor | None
-    ) -> Encoded:
+    def forward(self, node_ids: Tensor, node_kinds: Tensor, edges: Tensor, pretrained: Tensor | None) -> Encoded:
+        """`pretrained` is what `read` gives, where the config has a pretrained encoder."""
         word_mask = node_kinds == WORD
         if self.training and self.config.word_dropout:
             hidden = torch.rand(node_ids.shape, device=node_ids.device) < self.config.word_dropout
             node_ids = node_ids.masked_fill(hidden & word_mask, UNKNOWN_NODE)
-        width = int(word_mask.sum(1).max()) if word_pieces is None else word_pieces.shape[1]
+        width = int(word_mask.sum(1).max()) if pretrained is None else pretrained.shape[1]
         word_mask = word_mask[:, :width]
         nodes = self.embedding(node_ids)  # (batch, node, hidden)
         words = nodes[:, :width]
-        if self.narrow and input_ids is not None and word_pieces is not None:
-            words = words + self.narrow(self._read(input_ids, word_pieces))
+        if self.narrow:
+            words = words + self.narrow(pretrained)
         words = self.dropout(words)
         if self.sequence:
             read = self.sequence(words, word_mask)
-            words = words + read if self.backbone else read
+            words = words + read if self.narrow else read
         nodes = torch.cat([words.to(nodes.dtype).where(word_mask[..., None], nodes[:, :width]), nodes[:, width:]], 1)
         mask = node_kinds > 0
         if self.graph:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from graphparse.generator.configuration import Graph2SeqConfig
+from graphparse.packing import PackedLinear
 
 WORD, DEPENDENCY, CONSTITUENT = 1, 2, 3  # node kinds; 0 is padding
 
@@ -44,7 +45,7 @@ class Neighbours(NamedTuple):
         return nn.functional.embedding_bag(self.members, states.contiguous(), self.offsets, mode=mode)
 
 
-class ScaledLinear(nn.Linear):
+class ScaledLinear(PackedLinear):
     """Its weights start with standard deviation gain / sqrt(inputs)."""
 
     def __init__(self, inputs: int, outputs: int, gain: float) -> None:

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -23,18 +24,25 @@ Decoder = Callable[[Context, list[Tensor], list[Tensor]], tuple[Tensor, list[Ten
 
 
 class Hypothesis(NamedTuple):
-    """`score` is the summed log-probability of `steps`."""
+    """`score` is the summed log-probability of `steps`. `parents` has the symbol of the node open before each."""
 
     score: float
     steps: tuple[int, ...]
+    parents: tuple[int, ...]
     state: State
+
+
+def shared_anew(scores: Sequence[float], logits: Sequence[float]) -> list[float]:
+    """Log-probabilities with the total probability of `scores`, in the proportions of `logits`."""
+    shift = float(np.logaddexp.reduce(scores) - np.logaddexp.reduce(logits))
+    return [logit + shift for logit in logits]
 
 
 class Beam:
     """One sentence's search."""
 
     def __init__(self, state: State, size: int, margin: float, max_steps: int | None) -> None:
-        self.live = [Hypothesis(0.0, (), state)]
+        self.live = [Hypothesis(0.0, (), (), state)]
         self.finished: list[Hypothesis] = []
         self.size, self.margin = size, margin
         self.max_steps = max_steps or MAX_TOKENS + 2 * len(state.source.words) + 8
@@ -53,8 +61,9 @@ class Beam:
             offer(parent)
         while heap and -heap[0][0] > floor and len(self.live) < self.size:
             cost, parent, step = heapq.heappop(heap)
-            if state := before[parent].state.advance(step):
-                hypothesis = Hypothesis(-cost, (*before[parent].steps, step), state)
+            _, steps, opened, last = before[parent]
+            if state := last.advance(step):
+                hypothesis = Hypothesis(-cost, (*steps, step), (*opened, last.frame.symbol), state)
                 if state.tree:
                     self.finished = sorted([*self.finished, hypothesis], key=lambda h: -h.score)[: self.size]
                 elif len(hypothesis.steps) < self.max_steps:

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from graphparse.candidates import Candidate, like_length_batches
 from graphparse.checkpoint import StrPath, locate, read_json, reading, write_json
 from graphparse.errors import InputError
+from graphparse.generator.search import shared_anew
 from graphparse.reranker.model import GTCVForReranking
 from graphparse.reranker.processing import GTCVProcessor
 
@@ -30,18 +30,19 @@ class Mixing:
     reranker_weight: float = 1.0
 
     def close(self, candidates: Sequence[Candidate]) -> Sequence[Candidate]:
-        floor = -np.inf if self.margin is None or not candidates else candidates[0].score - self.margin
+        floor = -torch.inf if self.margin is None or not candidates else candidates[0].score - self.margin
         return [candidate for candidate in candidates[: self.top] if candidate.score >= floor]
 
     def apply(self, candidates: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
         """The close candidates, one for each logit, share their probability anew; the others keep theirs."""
         if not len(logits):
             return list(candidates)
-        scores = np.array([candidate.score for candidate in candidates[: len(logits)]])
-        mixed = self.generator_weight * scores + self.reranker_weight * np.array(logits)
-        mixed += np.logaddexp.reduce(scores) - np.logaddexp.reduce(mixed)
-        close = [replace(candidate, score=score) for candidate, score in zip(candidates, mixed.tolist(), strict=False)]
-        best = float(mixed.max())
+        scores = [candidate.score for candidate in candidates[: len(logits)]]
+        mixed = shared_anew(
+            scores, [self.generator_weight * s + self.reranker_weight * r for s, r in zip(scores, logits, strict=True)]
+        )
+        close = [replace(candidate, score=score) for candidate, score in zip(candidates, mixed, strict=False)]
+        best = max(mixed)
         rest = [replace(candidate, score=min(candidate.score, best)) for candidate in candidates[len(logits) :]]
         return sorted([*close, *rest], key=lambda candidate: -candidate.score)
 

@@ -13,6 +13,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from graphparse.packing import recur
+
 UNKNOWN, START, END = 0, 1, 2
 RESERVED = 3
 SPELLING_BUCKETS = 6000
@@ -81,7 +83,7 @@ class SyntaxNetwork(nn.Module):
         """(batch, word + 2, feature) -> (batch, word + 2, state); the start stands for the root."""
         states = torch.cat([self.words(features[..., 0]), self.spellings(features[..., 1:]).sum(2)], -1)
         for depth, layer in enumerate(self.layers):
-            output = layer(self._drop(states))[0]
+            output = recur(layer, self._drop(states))  # type: ignore[arg-type]
             states = states + output if depth else output
         return self._drop(self.norm(states))
 
