@@ -103,7 +103,7 @@ groups:
   GTCV, on MiniLM:
     all: {<<: [*gtcv, *minilm]}
     sets:
-      jobs: {data: jobs_anonymised}
+      jobs: {data: jobs_anonymised, epochs: 80}
       atis: {data: atis_anonymised}
       top_sample: {data: top, sample: {train: 2500, validation: 500, test: 1500}}
     models:
@@ -117,7 +117,7 @@ groups:
   GTCV, on BERT-base:
     all: *gtcv
     sets:
-      jobs: {data: jobs_anonymised}
+      jobs: {data: jobs_anonymised, epochs: 80}
       atis: {data: atis_anonymised}
       top: {data: top}
       top_in_domain: {data: "top:in_domain"}

@@ -28,13 +28,13 @@ class Schedule:
     effort: float = 1.0  # multiplies the automatic epochs
 
     def for_rows(self, rows: int) -> tuple[float, int]:
-        """Epochs and batch size. 100 pairs get 90 epochs, 200 to 600 get 50, and 100,000 get 8."""
+        """Epochs and batch size. 100 pairs get 90 epochs, 200 to 1,000 about 42, and 100,000 get 8."""
         batch_size = self.batch_size or next(size for limit, size in BATCH_SIZES if rows <= limit)
-        epochs = min(max(3, 50 * (rows / 600) ** -0.36), max(50, 9000 / rows), 120)
+        epochs = min(max(3, 50 * (rows / 600) ** -0.36), max(42, 9000 / rows), 120)
         return self.epochs or round(self.effort * epochs), batch_size
 
 
-BATCH_SIZES = ((60, 8), (200, 16), (3000, 32), (float("inf"), 64))
+BATCH_SIZES = ((100, 8), (1500, 16), (6000, 32), (float("inf"), 64))
 
 
 @dataclass(frozen=True)
