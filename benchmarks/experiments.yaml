@@ -52,6 +52,15 @@ groups:
       accurate: {preset: accurate}
       t5: {kind: t5, references: [90.0, 83.6]}
 
+  What the graph gives the default:
+    all: {folds: 0}
+    sets:
+      weather_25spis: {data: "topv2_weather:25spis", noise: ["swap:2"]}
+      geo_funql: {data: "geo:funql", noise: ["swap:2", paraphrase]}
+    models:
+      with_graph: {}
+      without_graph: {features: order, generator: {graph_encoder: none}}
+
   The default on other data:
     sets:
       examples: {data: examples/home_train.tsv, test: examples/home_test.tsv}
@@ -113,6 +122,12 @@ groups:
       gtcv_minilm: {references: [92.9, 87.3]}
       no_verification_minilm: *no_verification
       no_graph_layers_minilm: *no_graph_layers
+
+  GTCV, on MiniLM with five candidates and no word vectors:
+    sets:
+      atis: {data: atis_anonymised}
+    models:
+      gtcv_five: {<<: *minilm, preset: gtcv, keep_reranker: true, rerank_top: 5, references: [87.3]}
 
   GTCV, on BERT-base:
     all: *gtcv

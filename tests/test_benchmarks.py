@@ -41,7 +41,8 @@ def shrunk(row, folder, encoder, t5):
         settings["model_name"] = t5
     else:
         has_vectors = "word_vectors" in settings
-        settings |= {"generator": {"hidden_size": SIZE, "hops": 2}, "reranker_encoder": encoder}
+        generator = settings.get("generator", {}) | {"hidden_size": SIZE, "hops": 2}
+        settings |= {"generator": generator, "reranker_encoder": encoder}
         settings |= {"word_vectors": str(folder / "vectors.txt")} if has_vectors else {"encoder": encoder, "folds": 0}
     if row.kind == "reranker":
         settings |= {"epochs": 12, "batch_size": 8, "learning_rate": 0.3, "folds": 2}

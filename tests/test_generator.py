@@ -100,6 +100,16 @@ def test_every_parameter_learns_in_bf16_and_reloads_exactly(preset, encoder, tmp
     assert loaded.bfloat16()(**batch).loss.isfinite()
 
 
+def test_growing_an_ensemble_keeps_every_members_rows(encoder):
+    model, processor = untrained("accurate", encoder)
+    larger = Graph2SeqProcessor.fit([*TEXTS, "hush"], [*FORMS, "mute(all)"], start_from=processor)
+    grown, size = model.grown_to(larger), model.config.vocab_size
+    assert (len(grown.members), grown.config.vocab_size > size) == (3, True)
+    for old, new in zip(model.members, grown.members, strict=True):
+        assert torch.equal(new.decoder.output.weight[[*range(size), -1]], old.decoder.output.weight)
+        assert torch.equal(new.evidence.tags.weight[: 2 * size], old.evidence.tags.weight)
+
+
 def test_a_search_that_runs_out_of_steps_gives_no_form(parser):
     inputs = parser.processor(TEXTS[0], return_tensors="pt")
     generator = parser.generator

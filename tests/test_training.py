@@ -14,13 +14,18 @@ from support import PLACES, cli, run, toy_pairs, write_pairs
 
 import graphparse
 from graphparse import SemanticParser
+from graphparse.candidates import Candidate
 from graphparse.data_scripts.pairs import Pair
 from graphparse.data_scripts.sources import DataSource
 from graphparse.errors import CheckpointError, DataError, GraphparseError
+from graphparse.forms.detect import detect_notation
 from graphparse.storage import holds_model, replacing
 from graphparse.training.calibration import fit_logistic
+from graphparse.training.candidate_files import Question
 from graphparse.training.folds import assign_folds
+from graphparse.training.languages import MULTILINGUAL
 from graphparse.training.settings import Settings
+from graphparse.training.suspects import suspects
 
 
 def contents(folder):
@@ -33,7 +38,7 @@ def contents(folder):
 
 def test_the_schedule_follows_the_data():
     schedule = Settings.of().schedule
-    assert [schedule.for_rows(rows) for rows in (100, 1000, 100_000)] == [(90, 16), (42, 32), (8, 64)]
+    assert [schedule.for_rows(rows) for rows in (100, 1000, 100_000)] == [(90, 8), (42, 16), (8, 64)]
 
 
 def test_an_encoder_replaces_those_that_the_preset_has():
@@ -149,8 +154,8 @@ def test_without_a_gain_there_is_no_reranker_and_wrong_labels_are_suspected(smal
     parser = graphparse.train(pairs, tmp_path, epochs=40, **small)
     assert parser.reranker is None
     assert "Reranker: None" in parser.card
-    suspects = [json.loads(line)["place"] for line in (tmp_path / "suspects.jsonl").read_text().splitlines()]
-    assert len({f"the pairs, row {row + 1}" for row in flipped} & set(suspects[:5])) >= 2
+    places = [json.loads(line)["place"] for line in (tmp_path / "suspects.jsonl").read_text().splitlines()]
+    assert len({f"the pairs, row {row + 1}" for row in flipped} & set(places[:5])) >= 2
 
 
 def test_going_on_from_a_model_adds_labels_and_calibrates_on_new_rows_alone(model, parser, small, tmp_path):
@@ -302,6 +307,33 @@ def test_other_languages_need_another_encoder_and_then_work(pattern, verbs, plac
     assert not (tmp_path / "model").exists()
     parser = graphparse.train(pairs, tmp_path / "model", features="order", epochs=80, **small)
     assert [result.form for result in parser.predict([text for text, _ in pairs])] == [form for _, form in pairs]
+
+
+def test_the_multilingual_encoder_that_the_refusal_names_copies_new_values(tmp_path):
+    languages = [
+        ("{} la lumière de la {}", ("allume", "éteins"), ("cuisine", "véranda", "pièce", "cave", "bibliothèque")),
+        ("{} свет на {}", ("включи", "выключи"), ("кухне", "балконе", "этаже", "даче", "чердаке")),
+        ("{}{}的灯", ("打开", "关闭"), ("厨房", "卧室", "客厅", "阳台", "书房")),
+    ]
+    seen, new = (
+        [
+            (pattern.format(verb, place), f'{label}("{place}")')
+            for pattern, verbs, places in languages
+            for verb, label in zip(verbs, ("on", "off"), strict=True)
+            for place in places[part]
+        ]
+        for part in (slice(4), slice(4, None))
+    )
+    parser = graphparse.train(seen, tmp_path, encoder=MULTILINGUAL, features="order", epochs=25, folds=0)
+    assert [result.form for result in parser.predict([text for text, _ in new])] == [form for _, form in new]
+
+
+def test_a_small_slip_is_suspected_before_a_rare_or_repeated_form():
+    rows = [("a", "f(g(x), h(y), k(z))"), ("b", "f(y)"), ("b", "f(y)"), ("c", "f(y)"), ("d", "f(x)")]
+    pairs, notation = [Pair(*row) for row in rows], detect_notation([form for _, form in rows])
+    best = Candidate("f(x)", -0.1, notation.read("f(x)"), 2)
+    questions = [Question.of(notation, *row, [best], gold_score=-8.0) for row in rows]
+    assert [row["text"] for row in suspects(notation, pairs, questions)] == ["c", "b", "b", "a"]
 
 
 def test_tool_calls_with_a_schema_and_out_of_scope_rows(small, tmp_path):
