@@ -1,5 +1,6 @@
 """A row that `graphparse.train` makes."""
 
+import resource
 import time
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def run(row: Row, seed: int, models: Path) -> Result:
     result = {
         "settings": parser.training["settings"],
         "training_seconds": seconds,
+        "process_peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
         "reranker": parser.training["reranker"],
         "scores": {name: value for name, value in scores.items() if name != "slots"},
         "noise": {noise: evaluate(parser, test, noise=noise)["exact_match"] for noise in row.noise},

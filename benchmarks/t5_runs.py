@@ -23,6 +23,7 @@ from graphparse.candidates import like_length_batches
 from graphparse.data_scripts.pairs import Pair
 from graphparse.evaluation.metrics import score
 from graphparse.forms.notation import Notation
+from graphparse.training import heap
 from graphparse.training.job import Job
 from graphparse.training.settings import Schedule, Settings
 from graphparse.training.trainer import LikeLengthSampler, Rows, automatic_arguments, last_checkpoint
@@ -113,6 +114,7 @@ def run(row: Row, seed: int, models: Path) -> Result:
         Rows([[row] for row in rows], [[len(row["labels"])] for row in rows]),
     )
     trainer.remove_callback(PrinterCallback)
+    heap.keep_between_steps()
     trainer.train(resume_from_checkpoint=checkpoint)
     seconds = None if checkpoint else round(time.monotonic() - start)
     test = row.test_pairs()

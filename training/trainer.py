@@ -18,6 +18,7 @@ from tqdm import tqdm
 from transformers import PrinterCallback, ProgressCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from graphparse.hardware import has_fast_bf16, pick_device
+from graphparse.training import heap
 from graphparse.training.settings import Schedule, Settings
 
 SAVE_SECONDS = 45
@@ -147,6 +148,7 @@ class ParserTrainer(Seq2SeqTrainer):
         return super().evaluation_loop(*args, **kwargs)
 
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        heap.release()
         try:
             super()._save_checkpoint(*args, **kwargs)
         except RuntimeError as error:  # how torch.save reports a failed write
@@ -217,6 +219,8 @@ def run_trainer(
     trainer = ParserTrainer(
         model, arguments, processor.pad, rows, processing_class=processor, schedule=schedule, **options
     )
+    heap.keep_between_steps()
     trainer.train(resume_from_checkpoint=arguments.resume_from_checkpoint or last_checkpoint(folder))
+    heap.release()
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval().round_to_bf16()
     return trainer
