@@ -52,14 +52,15 @@ groups:
       accurate: {preset: accurate}
       t5: {kind: t5, references: [90.0, 83.6]}
 
-  What the graph gives the default:
+  What its parts give the default:
     all: {folds: 0}
     sets:
       weather_25spis: {data: "topv2_weather:25spis", noise: ["swap:2"]}
       geo_funql: {data: "geo:funql", noise: ["swap:2", paraphrase]}
     models:
-      with_graph: {}
+      whole: {}
       without_graph: {features: order, generator: {graph_encoder: none}}
+      without_evidence: {generator: {evidence: false}}
 
   The default on other data:
     sets:

@@ -89,14 +89,13 @@ class Brackets(Notation):
         kinds = _kind(left), _kind(right)
         return kinds in (("[", "word"), ("word", "word")) or is_spaced(self.spacing, *kinds)
 
-    def join(self, text: str, words: Sequence[Word]) -> str:
-        """Neighbouring words of `text`, spaced as the data's trees space them."""
-        result = text[words[0].start : words[0].end]
-        for left, right in pairwise(words):
-            before, after = text[left.start : left.end], text[right.start : right.end]
-            spaced = left.end < right.start or is_spaced(self.word_spacing, before.lower(), after.lower())
-            result += " " + after if spaced else after
-        return " ".join(result.split())
+    def spaced(self, text: str, words: Sequence[Word]) -> list[str]:
+        """The words of `text`, each after a space where the data's trees have one."""
+        parts = [text[word.start : word.end] for word in words]
+        return parts[:1] + [
+            " " * (left.end < right.start or is_spaced(self.word_spacing, before.lower(), after.lower())) + after
+            for (left, before), (right, after) in pairwise(zip(words, parts, strict=True))
+        ]
 
     def literal(self, quote: str, content: str) -> str | None:
         return " ".join(content.split()) or None

@@ -55,10 +55,14 @@ class Source:
         return self.words[start].start, self.words[end - 1].end
 
     def raw(self, start: int, end: int) -> str:
-        if isinstance(self.notation, Brackets):
-            return self.notation.join(self.text, self.words[start:end])
+        if self._spaced:
+            return " ".join("".join(self._spaced[start:end]).split())
         raw = self.text[slice(*self.offsets(start, end))]
         return raw.lower() if raw.lower() in self.lower_case else raw
+
+    @cached_property
+    def _spaced(self) -> list[str] | None:
+        return self.notation.spaced(self.text, self.words) if isinstance(self.notation, Brackets) else None
 
     @cached_property
     def lower_words(self) -> frozenset[str]:
