@@ -45,7 +45,7 @@ def seconds(action: Callable[[], Any]) -> float:
 
 def measure(systems: dict[str, Parse], warm: list[str], texts: list[str], rounds: int) -> None:
     """The systems take turns, so that a slow spell of the machine falls on all of them."""
-    singly, batched = defaultdict(list), defaultdict(list)
+    singly, batched = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
     for parse in systems.values():
         for batch in [*([text] for text in warm[:30]), warm]:
             parse(batch)

@@ -79,9 +79,10 @@ def recur(rnn: nn.LSTM | nn.GRU, inputs: Tensor) -> Tensor:
         return rnn(inputs)[0]
     steps, zeros = inputs.transpose(0, 1).contiguous(), inputs.new_zeros(len(inputs), rnn.hidden_size)
     layout: Any = [], LSTM_MODE, rnn.hidden_size, 1, True, False, False, False  # not packed sequences, nor training
+    layer: Any = torch.mkldnn_rnn_layer
     directions: Any = rnn.all_weights
     outputs = [
-        torch.mkldnn_rnn_layer(steps, *_pack(_reorder_lstm, *w[:2]), *w[2:], zeros, zeros, bool(reverse), *layout)[0]
+        layer(steps, *_pack(_reorder_lstm, *w[:2]), *w[2:], zeros, zeros, bool(reverse), *layout)[0]
         for reverse, w in enumerate(directions)
     ]
     return torch.cat(outputs, -1).transpose(0, 1)

@@ -93,6 +93,8 @@ def test_a_stopped_run_keeps_the_old_model_and_resumes_to_the_same_weights(
     (folder / "README.md").write_text("the old model")
     before = contents(folder)
     code = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it ignored
 import graphparse.training.trainer
 graphparse.training.trainer.SAVE_SECONDS = 0.1
 graphparse.train({str(toy_file)!r}, {str(folder)!r}, overwrite=True, **{settings})"""
