@@ -19,6 +19,7 @@ from graphparse.forms.grammar import START
 from graphparse.forms.notation import MAX_TOKENS
 from graphparse.forms.state import State
 from graphparse.generator.decoders import Context
+from graphparse.tensors import coarse
 
 Decoder = Callable[[Context, list[Tensor], list[Tensor]], tuple[Tensor, list[Tensor]]]
 
@@ -103,6 +104,7 @@ def beam_search(
     while active:
         live = [hypothesis for _, beam in active for hypothesis in beam.live]
         known = [(h.steps[-1] if h.steps else START, h.state.frame.symbol, h.state.cursor) for h in live]
+        known += known[:1] * (len(owners) - len(known))
         scores, state = decoder(Context(*torch.tensor(known, device=device).split(1, 1)), held, state)
         scores = scores[:, 0]
         values, steps = (part.tolist() for part in scores.topk(min(size + 1, scores.shape[1])))
@@ -112,7 +114,8 @@ def beam_search(
             rows += [first + parent for parent in beam.extend([_ranked(scores, r, values[r], steps[r]) for r in mine])]
             first = mine.stop
         active = [(index, beam) for index, beam in active if beam.live]
-        if active and rows != list(range(len(live))):
+        rows += rows[:1] * (coarse(len(rows)) - len(rows))  # spare rows, for fewer shapes
+        if active and rows != list(range(len(owners))):
             chosen = torch.tensor(rows, device=device)
             state = [part.index_select(0, chosen) for part in state]
             if owners != (owners := [owners[row] for row in rows]):
