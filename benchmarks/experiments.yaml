@@ -28,11 +28,12 @@ shared:
   gtcv: &gtcv {kind: reranker, preset: gtcv, word_vectors: $WORD_VECTORS}
   minilm: &minilm
     reranker_encoder: sentence-transformers/all-MiniLM-L6-v2
-    reranker_schedule: {learning_rate: 2.0e-4, encoder_learning_rate: 1.0e-4, epochs: 2}
+    reranker_schedule: {learning_rate: 2.0e-4, encoder_learning_rate: 1.0e-4, epochs: 4}
+    rerank_negatives: 3
   generator: &generator {rerank: false}
   match_lstm: &match_lstm
     reranker: {matcher: match_lstm, verification: false}
-    reranker_schedule: {learning_rate: 2.0e-3, batch_size: 8, epochs: 3}
+    reranker_schedule: {learning_rate: 2.0e-3, batch_size: 16, epochs: 4}
   bert: &bert {reranker: {graph_layers: 0, verification: false}}
   no_verification: &no_verification {reranker: {verification: false}}
   no_graph_layers: &no_graph_layers {reranker: {graph_layers: 0}}

@@ -23,7 +23,7 @@ def run(row: Row, seed: int, models: Path) -> Result:
         "training_seconds": seconds,
         "process_peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
         "reranker": parser.training["reranker"],
-        "scores": {name: value for name, value in scores.items() if name != "slots"},
+        "scores": scores,
         "noise": {noise: evaluate(parser, test, noise=noise)["exact_match"] for noise in row.noise},
     }
     if parser.reranker:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 
 from matrix import Result, Row
@@ -31,15 +32,13 @@ class Candidates:
         self.job, self.folder, self.recipe = job, folder, GeneratorRecipe(job)
         folder.mkdir(parents=True, exist_ok=True)
 
+    @cached_property
     def parser(self) -> SemanticParser:
-        def make(folder: Path) -> None:
-            self.recipe.train(self.job.table.pairs, folder, "Generator").save_parts(folder)
-
-        return SemanticParser.from_pretrained(finished(self.folder / "generator", make))
+        return self.recipe.parser(self.job.table.pairs, self.folder / "generator")
 
     def held_out(self, name: str, pairs: list[Pair], beams: int | None = None) -> list[Question]:
         if not (file := self.folder / f"{name}.jsonl").exists():
-            write_questions(file, predict_questions(self.parser(), pairs, beams))
+            write_questions(file, predict_questions(self.parser, pairs, beams))
         return to_questions(read_records(file), self.job.notation)[0]
 
     def training_and_tuning(self) -> tuple[list[Question], list[Question]]:
@@ -93,5 +92,5 @@ def run(row: Row, seed: int, models: Path) -> Result:
     scores = score([pair.form for pair in pairs], [[c.form for c in q.candidates] for q in test], job.notation)
     return result | {
         "settings": asdict(job.settings) | {"word_vectors": bool(job.settings.word_vectors)},
-        "scores": {name: value for name, value in scores.items() if name != "slots"},
+        "scores": scores,
     }

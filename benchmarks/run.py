@@ -35,6 +35,7 @@ def run(row: Row, seed: int, models: Path, root: Path = HERE.parent) -> None:
     if (file := root / "benchmarks" / "results" / f"{row.name}.{seed}.json").exists():
         return
     result = {"seed": seed, "hardware": hardware(), **RUNNERS[row.kind](row, seed, models)}
+    result["scores"].pop("slots", None)
     if row.card and seed == 0:
         (root / "model_cards" / f"{row.name}.md").write_text(parser_runs.card(row, models, result), encoding="utf-8")
     file.write_text(json.dumps(result, indent=1) + "\n", encoding="utf-8")

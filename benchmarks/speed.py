@@ -23,6 +23,7 @@ from typing import Any
 import ctranslate2
 import torch
 from scaling import peak_megabytes
+from t5_runs import RIVAL
 from transformers import AutoTokenizer, pipeline
 
 import graphparse.auto  # noqa: F401
@@ -31,7 +32,6 @@ from graphparse.cli.main import quieten_libraries
 from graphparse.data_scripts.sources import DataSource
 from graphparse.forms.tree import LEAF
 
-RIVAL = "google-t5/t5-small"
 COMMAND = [sys.executable, "-m", "graphparse.cli"]
 WARM, SINGLE, BATCHED = 200, 200, 1000
 Parse = Callable[[list[str]], Any]

@@ -124,5 +124,5 @@ def run(row: Row, seed: int, models: Path) -> Result:
     return {
         "settings": {"model": name, "beams": BEAMS, **automatic},
         "training_seconds": seconds,
-        "scores": {name: value for name, value in scores.items() if name != "slots"},
+        "scores": scores,
     }

@@ -37,13 +37,16 @@ def _load(model: str, device: str | None, dtype: str) -> SemanticParser:
         gc.enable()
 
 
-def _evaluator(options: dict[str, Any]) -> Callable[[str, Table], Evaluation]:
-    """Takes out of `options` those that say how a model runs, and leaves those for reading the data."""
+def _evaluator(
+    device: str | None, dtype: str, rerank: bool, num_beams: int | None, noise: str | None = None, **reading: Any
+) -> tuple[Callable[[str, Table], Evaluation], dict[str, Any]]:
+    """A way to run a model on a table, and the options that are left for reading that table."""
     from graphparse.evaluation.held_out import Evaluation
 
-    device, dtype = options.pop("device"), options.pop("dtype")
-    running = {name: options.pop(name, None) for name in ("noise", "rerank", "num_beams")}
-    return lambda model, table: Evaluation.run(_load(model, device, dtype), table, **running)
+    def run(model: str, table: Table) -> Evaluation:
+        return Evaluation.run(_load(model, device, dtype), table, noise=noise, rerank=rerank, num_beams=num_beams)
+
+    return run, reading
 
 
 def _table(data: str, split: str | None, reading: dict[str, Any]) -> Table:
@@ -103,8 +106,8 @@ def parse(
 def evaluate(model: str, data: str, split: str | None, report: str | None, as_json: bool, **options: Any) -> int:
     from graphparse.evaluation.report import START, write_report
 
-    run = _evaluator(options)
-    table = _table(data, split, options)
+    run, reading = _evaluator(**options)
+    table = _table(data, split, reading)
     if report:
         _check_writable(report, START)
     evaluation = run(model, table)
@@ -143,8 +146,8 @@ def compare(
     from graphparse.evaluation.comparison import compare
     from graphparse.evaluation.files import read_predictions
 
-    run = _evaluator(options)
-    table = _table(data, split, options)
+    run, reading = _evaluator(**options)
+    table = _table(data, split, reading)
 
     def predictions(name: str) -> Any:
         return read_predictions(name, len(table.pairs)) if Path(name).is_file() else run(name, table).predictions

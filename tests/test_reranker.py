@@ -1,4 +1,6 @@
 import math
+import random
+from collections import Counter
 
 import pytest
 import torch
@@ -10,7 +12,7 @@ from graphparse.reranker.matchers import tree_mask
 from graphparse.reranker.mixing import Mixing
 from graphparse.reranker.model import Verification
 from graphparse.training.candidate_files import Question
-from graphparse.training.reranking import fit_mixing, rerank
+from graphparse.training.reranking import drawn_lists, fit_mixing, rerank
 
 FORMS = ["on(light(hall))", "off(light(hall))", "on(fan(attic, xy))", "off(fan(attic))"]
 VARIANTS = {
@@ -98,3 +100,12 @@ def test_a_useful_reranker_gets_weight_and_a_contrary_one_none():
     mixing = fit_mixing(Mixing(), questions, useful)
     assert all(question.is_right for question in rerank(mixing, questions, useful))
     assert fit_mixing(Mixing(), questions, [row[::-1] for row in useful]).reranker_weight == 0
+
+
+def test_drawn_lists_hold_one_right_candidate_and_favour_the_likelier_wrong_ones():
+    rights, rng = [False, False, True, *[False] * 7, True], random.Random(0)
+    lists = [drawn for _ in range(50) for drawn in drawn_lists(rights, 3, rng)]
+    assert all(drawn[0] == 2 and len(set(drawn)) == 4 and sum(rights[i] for i in drawn) == 1 for drawn in lists)
+    counts = Counter(index for drawn in lists for index in drawn[1:])
+    assert counts[0] > counts[1] > counts[4] > counts[9] > 0
+    assert drawn_lists([False, True], 3, rng)[0] == [1, 0]

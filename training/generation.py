@@ -21,6 +21,7 @@ from graphparse.evaluation.metrics import score
 from graphparse.forms.steps import from_steps
 from graphparse.generator.model import Graph2SeqForConditionalGeneration
 from graphparse.generator.processing import CHUNK, Graph2SeqProcessor, Sentence
+from graphparse.parser import SemanticParser
 from graphparse.pieces import Pieces
 from graphparse.tensors import IGNORED
 from graphparse.training.augmentation import Recombiner
@@ -28,6 +29,7 @@ from graphparse.training.job import Job
 from graphparse.training.languages import check_readable
 from graphparse.training.trainer import ParserTrainer, Rows, run_trainer
 from graphparse.training.vectors import copy_word_vectors
+from graphparse.training.workspace import finished
 
 logger = logging.getLogger(__name__)
 
@@ -165,6 +167,11 @@ class GeneratorRecipe:
             variant_share=settings.augment,
             **options,
         )
+
+    def parser(self, pairs: Sequence[Pair], folder: Path) -> SemanticParser:
+        """A generator alone, trained into `folder` unless an earlier run did that."""
+        made = finished(folder, lambda into: self.train(pairs, into, "Generator").save_parts(into))
+        return SemanticParser.from_pretrained(made, self.settings.device)
 
 
 def _encode(processor: Graph2SeqProcessor, texts: list[Any], forms: list[str]) -> list[dict[str, Any]]:

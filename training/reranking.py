@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import random
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,9 @@ logger = logging.getLogger(__name__)
 
 MAX_QUESTIONS = 8000
 TRAINING_MARGIN = 5.0
+DRAWS = 12  # lists drawn for a question, of which each epoch takes one
+
+Row = dict[str, Any]
 
 
 class NothingToLearnError(DataError):
@@ -52,23 +56,40 @@ def train_reranker(
     assert settings.reranker_schedule and settings.reranker_encoder
     forms = [candidate.form for question in questions for candidate in question.candidates]
     processor = GTCVProcessor.fit(forms, settings.reranker_encoder, notation)
-    if not len(rows := _rows(processor, questions)):
+    if not len(rows := _rows(processor, questions, settings)):
         raise NothingToLearnError("no question has a right and a wrong candidate that fit the reranker's window")
     set_seed(settings.seed)
     model = GTCVForReranking.from_processor(processor, **settings.reranker or {})
-    run_trainer(model, processor, rows, folder, settings.reranker_schedule, settings, arguments, title="Reranker")
+    schedule = settings.reranker_schedule
+    run_trainer(model, processor, rows, folder, schedule, settings, arguments, title="Reranker", variant_share=1.0)
     return Reranker(model, processor, Mixing(settings.rerank_margin, settings.rerank_top, generator_weight=1.0))
 
 
-def _rows(processor: GTCVProcessor, questions: Sequence[Question]) -> Rows:
-    rows: list[dict[str, Any]] = []
+def drawn_lists(rights: Sequence[bool], negatives: int, rng: random.Random) -> list[list[int]]:
+    """Indices of the first right candidate and of some wrong ones, whose chances are as 1 / rank."""
+    wrong = [index for index, is_right in enumerate(rights) if not is_right]
+    draws = (sorted(wrong, key=lambda index: rng.expovariate(1 / (index + 1)))[:negatives] for _ in range(DRAWS))
+    return [[rights.index(True), *draw] for draw in draws]
+
+
+def _lists(processor: GTCVProcessor, question: Question, negatives: int | None, rng: random.Random) -> list[Row]:
+    trees, rights = [candidate.tree for candidate in question.candidates], question.rights
+    if not negatives:
+        return [processor.encode(question.text, trees) | {"labels": rights}]
+    assert question.gold is not None
+    whole = processor.encode(question.text, [*trees, question.gold]) | {"labels": [*rights, True]}
+    draws = drawn_lists(whole["labels"], negatives, rng)
+    return [{name: [values[index] for index in draw] for name, values in whole.items()} for draw in draws]
+
+
+def _rows(processor: GTCVProcessor, questions: Sequence[Question], settings: Settings) -> Rows:
+    rows, rng = list[list[Row]](), random.Random(settings.seed)
     for question in questions:
         with suppress(InputError):
-            features = processor.encode(question.text, [candidate.tree for candidate in question.candidates])
-            rows.append(features | {"labels": question.rights})
+            rows.append(_lists(processor, question, settings.rerank_negatives, rng))
     if len(rows) < len(questions):
         logger.warning("%d questions are too long for the reranker, and do not train it.", len(questions) - len(rows))
-    return Rows([[row] for row in rows], [[max(map(len, row["input_ids"]))] for row in rows])
+    return Rows(rows, [[max(map(len, row["input_ids"])) for row in lists] for lists in rows])
 
 
 def score_questions(reranker: Reranker, questions: Sequence[Question]) -> list[list[float]]:

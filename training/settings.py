@@ -64,6 +64,7 @@ class Settings:
     reranker_schedule: Schedule | None = None
     rerank_margin: float | None = None
     rerank_top: int = 4
+    rerank_negatives: int | None = None
     device: str | None = None
 
     @classmethod
@@ -94,6 +95,8 @@ class Settings:
         self.graph_builder()
         if self.folds == 1 or self.folds < 0:
             raise GraphparseError("folds must be 2 or more, or 0 to hold no rows out")
+        if self.rerank_negatives is not None and self.rerank_negatives < 1:
+            raise GraphparseError("rerank_negatives must be 1 or more")
         if not 0 <= self.seed < 2**32:
             raise GraphparseError("seed must lie between 0 and 2^32 - 1")
         if self.word_vectors and self.encoder:

@@ -12,7 +12,6 @@ from pathlib import Path
 from graphparse.candidates import generate_candidates
 from graphparse.confidence import Calibration, Vocabulary
 from graphparse.data_scripts.pairs import Pair
-from graphparse.hardware import pick_device
 from graphparse.parser import SemanticParser
 from graphparse.reranker.mixing import Reranker
 from graphparse.training.calibration import HeldOut, calibrate, stray_inputs, vocabulary_of
@@ -53,7 +52,6 @@ class Stages:
                 zip(self.train, assign_folds(self.train, len(self.train) // 1000, self.settings.seed), strict=True)
             )
             self.train, self.dev = [pair for pair, part in parts if part], [pair for pair, part in parts if not part]
-        self.device = pick_device(self.settings.device)
         saved = job.earlier and job.earlier.parser.get("calibration")
         self.inherited = Calibration.from_dict(saved) if saved else None
         self.verdict: str | None = None  # on the reranker
@@ -62,7 +60,7 @@ class Stages:
         started = time.monotonic()
         self.recipe.check(self.train)
         pairs, folded = self._folds()
-        parser = self._generator()
+        parser = self.recipe.parser(self.train, self.folder / "generator")
         vocabulary = self._vocabulary(self.train)
         dev = [HeldOut(question, vocabulary) for question in predict_questions(parser, self.dev)]
         parser.reranker, reranked = self._reranker(parser, folded, dev)
@@ -112,12 +110,6 @@ class Stages:
     def _vocabulary(self, pairs: list[Pair]) -> Vocabulary:
         return vocabulary_of([pair.text for pair in pairs], self.inherited.vocabulary.seen if self.inherited else ())
 
-    def _generator(self) -> SemanticParser:
-        def make(folder: Path) -> None:
-            self.recipe.train(self.train, folder, "Generator").save_parts(folder)
-
-        return SemanticParser.from_pretrained(finished(self.folder / "generator", make), self.device)
-
     def _reranker(
         self, parser: SemanticParser, folded: list[HeldOut], dev: list[HeldOut]
     ) -> tuple[Reranker | None, list[HeldOut] | None]:
@@ -142,7 +134,7 @@ class Stages:
 
         try:
             reranker = Reranker.from_pretrained(
-                finished(self.folder / "reranker", make), self.device, parser.generator.dtype
+                finished(self.folder / "reranker", make), parser.generator.device, parser.generator.dtype
             )
         except NothingToLearnError as error:
             return self._without_reranker(str(error))

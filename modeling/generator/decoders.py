@@ -48,7 +48,8 @@ class Recurrence(nn.Module):
         state = state.to(inputs.dtype)
         parts = state.unbind(1) if state.dim() == 3 else (state,) * self.parts
         if inputs.shape[1] == 1:  # the fused kernel repacks its weights on every call, which a single step cannot repay
-            weights: Any = list(self.rnn._parameters.values())  # as `all_weights`, which is slow
+            rnn: Any = self.rnn
+            weights = rnn.weight_ih_l0, rnn.weight_hh_l0, rnn.bias_ih_l0, rnn.bias_hh_l0
             if self.parts == 2:
                 parts = _lstm_step(inputs[:, 0], parts[0], parts[1], weights)
             else:

@@ -69,7 +69,7 @@ class MaxAggregator(nn.Module):
 
     def forward(self, states: Tensor, neighbours: Neighbours) -> Tensor:
         pooled = neighbours.pool(self.message(states), "max")
-        return torch.add(states, self.update(torch.cat([states, pooled.to(states.dtype)], -1)), alpha=self.STEP).relu()
+        return torch.add(states, self.update(torch.cat([states.to(pooled.dtype), pooled], -1)), alpha=self.STEP).relu()
 
 
 class Graph2SeqEncoder(nn.Module):

@@ -170,16 +170,13 @@ class Graph2SeqForConditionalGeneration(BaseModel, GenerationMixin):
 
     def _reconsider(self, encoded: list[Encoded], found: list[list[Hypothesis]]) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses share their probability anew, in the light of the evidence."""
-        choices = [(row, h) for row, hypotheses in enumerate(found) if len(hypotheses) > 1 for h in hypotheses]
-        if not choices:
+        open_rows = [row for row, hypotheses in enumerate(found) if len(hypotheses) > 1]
+        if not open_rows:
             return found
-        forms = (
-            torch.tensor([row for row, _ in choices]),
-            pad([h.steps for _, h in choices], IGNORED),
-            pad([h.parents for _, h in choices], PAD),
-        )
+        owners, choices = zip(*((row, h) for row in open_rows for h in found[row]), strict=True)
+        forms = torch.tensor(owners), pad([h.steps for h in choices], IGNORED), pad([h.parents for h in choices], PAD)
         evidence = iter(self._evidence(encoded, EVIDENCE_IN_SCORE, *(part.to(self.device) for part in forms)).tolist())
-        for hypotheses in (hypotheses for hypotheses in found if len(hypotheses) > 1):
+        for hypotheses in (found[row] for row in open_rows):
             before = [h.score for h in hypotheses]
             after = shared_anew(before, [score + next(evidence) for score in before])
             scored = (h._replace(score=score) for h, score in zip(hypotheses, after, strict=True))
