@@ -33,7 +33,7 @@ shared:
   generator: &generator {rerank: false}
   match_lstm: &match_lstm
     reranker: {matcher: match_lstm, verification: false}
-    reranker_schedule: {learning_rate: 2.0e-3, batch_size: 16, epochs: 4}
+    reranker_schedule: {learning_rate: 2.0e-3, batch_size: 16, epochs: null, effort: 0.5}
   bert: &bert {reranker: {graph_layers: 0, verification: false}}
   no_verification: &no_verification {reranker: {verification: false}}
   no_graph_layers: &no_graph_layers {reranker: {graph_layers: 0}}
@@ -80,7 +80,7 @@ groups:
     sets:
       jobs: {data: jobs_anonymised}
       geo: {data: geo_anonymised}
-      atis: {data: atis_anonymised}
+      atis: {data: atis_anonymised, epochs: 36}
     models:
       graph2seq: {references: [91.2, 88.1, 85.9]}
 
@@ -134,7 +134,7 @@ groups:
   GTCV, on BERT-base:
     all: *gtcv
     sets:
-      jobs: {data: jobs_anonymised, epochs: 80}
+      jobs: {data: jobs_anonymised, epochs: 80, rerank_negatives: 3}
       atis: {data: atis_anonymised}
       top: {data: top}
       top_in_domain: {data: "top:in_domain"}

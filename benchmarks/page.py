@@ -22,13 +22,17 @@ def percent(*keys: str, spread: bool = False) -> Column:
     return cell
 
 
+def with_folds(runs: list[Result]) -> list[Result]:
+    return [run for run in runs if run["settings"].get("folds")]
+
+
 def calibration_error(row: Row, runs: list[Result]) -> str:
-    is_calibrated = row.kind == "parser" and row.settings.get("folds") != 0
-    return f"{statistics.mean(run['scores']['calibration_error'] for run in runs):.3f}" if is_calibrated else ""
+    errors = [run["scores"]["calibration_error"] for run in with_folds(runs) if row.kind == "parser"]
+    return f"{statistics.mean(errors):.3f}" if errors else ""
 
 
 def minutes(_: Row, runs: list[Result]) -> str:
-    timed = [run["training_seconds"] / 60 for run in runs if run.get("training_seconds")]
+    timed = [run["training_seconds"] / 60 for run in with_folds(runs) or runs if run.get("training_seconds")]
     return f"{statistics.mean(timed):.1f}" if timed else ""
 
 

@@ -7,6 +7,7 @@ import argparse
 import json
 import platform
 import re
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -47,14 +48,16 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", help="names of rows, with * as in a shell")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--models", type=Path, default=Path("runs"), help="where the trained models go")
+    parser.add_argument("--no-folds", action="store_true", help="for a parser: the same generator, in half the time")
     options = parser.parse_args()
     quieten_libraries()
     if unknown := [pattern for pattern in options.patterns if not any(fnmatch(name, pattern) for name in ROWS)]:
         parser.error(f"no row matches {unknown[0]}")
     try:
         for row in (row for pattern in options.patterns for row in ROWS.values() if fnmatch(row.name, pattern)):
+            changes = {"folds": 0} if options.no_folds and row.kind == "parser" else {}
             for seed in options.seeds:
-                run(row, seed, options.models)
+                run(replace(row, settings=row.settings | changes), seed, options.models)
     except GraphparseError as error:
         parser.exit(2, f"{error}\n")
     finally:

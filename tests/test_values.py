@@ -92,7 +92,8 @@ def test_a_seen_value_is_never_given_for_another():
 
 
 def test_without_copying_a_value_still_needs_its_word():
-    grammar = grammar_of([(f"length of {name}", f"len({name})") for name in ("r0", "m0", "s0")], copy_text=False)
+    pairs = [(f"length of {name}", f"len({name})") for name in ("r0", "m0", "s0")]
+    grammar = grammar_of([*pairs, ("how long is m0", "len(m0)")], copy_text=False)
     assert not grammar.endings
     assert rebuild(grammar, "how long is r0", "len(r0)") == "len(r0)"
     with pytest.raises(FormError):

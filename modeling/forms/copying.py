@@ -107,6 +107,8 @@ def find_cues(values: Sequence[Value], sources: Sequence[Source]) -> dict[tuple[
     for position, label in sorted(written):
         together = Counter(word for row in rows_of[label] for word in sources[row].lower_words)
         words = {word for word, count in together.items() if count >= frequency[word] / 2}
+        if together[label.lower()] == len(rows_of[label]):  # a placeholder such as s0: nothing else stands for it
+            words = {label.lower()}
         if not any(words.isdisjoint(sources[row].lower_words) for row in rows_of[label]):
             cues[position, label] = sorted(words)
     return cues
