@@ -67,6 +67,7 @@ groups:
     sets:
       examples: {data: examples/home_train.tsv, test: examples/home_test.tsv}
       example_calls: {data: examples/calls_train.jsonl, test: examples/calls_test.jsonl}
+      top_1000: {data: top, sample: {train: 1000, validation: 100, test: 1500}}
       geo_prolog: {data: "geo:prolog"}
       geo_lambda: {data: "geo:lambda"}
       geo_funql_entities: {data: "geo:funql", entities: geo/entities.json}
@@ -124,12 +125,6 @@ groups:
       gtcv_minilm: {references: [92.9, 87.3]}
       no_verification_minilm: *no_verification
       no_graph_layers_minilm: *no_graph_layers
-
-  GTCV, on MiniLM with five candidates and no word vectors:
-    sets:
-      atis: {data: atis_anonymised}
-    models:
-      gtcv_five: {<<: *minilm, preset: gtcv, keep_reranker: true, rerank_top: 5, references: [87.3]}
 
   GTCV, on BERT-base:
     all: *gtcv
