@@ -15,6 +15,7 @@ from graphparse.data_scripts.sources import DataSource
 from graphparse.errors import GraphparseError
 
 HERE = Path(__file__).parent
+NO_BF16 = "no bf16"
 Result = dict[str, Any]
 
 

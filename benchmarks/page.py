@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from matrix import GROUPS, ROWS, Result, Row
+from matrix import GROUPS, NO_BF16, ROWS, Result, Row
 from plots import draw_plots
 
 MARKS = "<!-- benchmarks/run.py writes from here -->", "<!-- to here -->"
@@ -32,8 +32,11 @@ def calibration_error(row: Row, runs: list[Result]) -> str:
 
 
 def minutes(_: Row, runs: list[Result]) -> str:
-    timed = [run["training_seconds"] / 60 for run in with_folds(runs) or runs if run.get("training_seconds")]
-    return f"{statistics.mean(timed):.1f}" if timed else ""
+    """Of like runs: those with folds, and on a machine with bf16, where there are any."""
+    timed = [run for run in with_folds(runs) or runs if run.get("training_seconds")]
+    fast = [run for run in timed if NO_BF16 not in run["hardware"]]
+    seconds = [run["training_seconds"] for run in fast or timed]
+    return f"{statistics.mean(seconds) / 60:.1f}{'' if fast else ' †'}" if timed else ""
 
 
 COLUMNS: dict[str, Column] = {

@@ -15,11 +15,12 @@ import parser_runs
 import reranker_runs
 import t5_runs
 import torch
-from matrix import HERE, ROWS, Row
+from matrix import HERE, NO_BF16, ROWS, Row
 from page import rewrite_page
 
 from graphparse.cli.main import quieten_libraries
 from graphparse.errors import GraphparseError
+from graphparse.hardware import has_fast_bf16
 
 RUNNERS = {"parser": parser_runs.run, "reranker": reranker_runs.run, "t5": t5_runs.run}
 
@@ -29,7 +30,8 @@ def hardware() -> str:
         return torch.cuda.get_device_name()
     described = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", described)
-    return f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} thread(s)"
+    machine = f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} thread(s)"
+    return machine if has_fast_bf16(torch.device("cpu")) else f"{machine}, {NO_BF16}"
 
 
 def run(row: Row, seed: int, models: Path, root: Path = HERE.parent) -> None:

@@ -104,3 +104,12 @@ def test_the_rival_can_spell_each_notation(script, t5, pair):
     notation = detect_notation([pair.form])
     spelling = script("t5_runs").Spelling(AutoTokenizer.from_pretrained(t5), notation, [pair])
     assert exact_match(notation, notation.read(spelling.decode([0, *spelling.encode(pair)])), notation.read(pair.form))
+
+
+def test_minutes_never_average_unlike_runs(script):
+    def run(seconds, folds, hardware):
+        return {"training_seconds": seconds, "settings": {"folds": folds}, "hardware": hardware}
+
+    minutes, slow = script("page").minutes, run(600, 3, "CPU, no bf16")
+    assert minutes(None, [run(120, 3, "CPU"), run(240, 3, "CPU"), run(60, 0, "CPU"), slow]) == "3.0"
+    assert minutes(None, [slow, run(None, 3, "CPU")]) == "10.0 †"
