@@ -81,7 +81,7 @@ groups:
     sets:
       jobs: {data: jobs_anonymised}
       geo: {data: geo_anonymised}
-      atis: {data: atis_anonymised, epochs: 36}
+      atis: {data: atis_anonymised, epochs: 24}
     models:
       graph2seq: {references: [91.2, 88.1, 85.9]}
 
