@@ -74,6 +74,9 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 def recur(rnn: nn.LSTM | nn.GRU, inputs: Tensor) -> Tensor:
     """`rnn(inputs)[0]`, for one batch-first layer with biases."""
+    if rnn.mode == "LSTM" and inputs.is_cpu and torch.is_autocast_enabled("cpu"):
+        # torch picks the kernel before autocast acts, and would pick one that a CPU without bf16 lacks.
+        return rnn(inputs.to(torch.get_autocast_dtype("cpu")))[0]
     is_supported = rnn.mode == "LSTM" and inputs.dtype in (torch.float32, torch.bfloat16)
     if not is_supported or not _applies(inputs, rnn.get_parameter("weight_ih_l0")):
         return rnn(inputs)[0]

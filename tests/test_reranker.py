@@ -59,6 +59,16 @@ def test_a_score_depends_neither_on_order_nor_on_padding(reranker, processor):
     assert len(set(alone.tolist())) == 3
 
 
+def test_each_variant_trains_and_scores_in_bf16_on_any_cpu(reranker, processor):
+    batch = processor.pad([processor.encode("turn on", FORMS[:2]) | {"labels": [1, 0]}])
+    with torch.autocast("cpu", torch.bfloat16):
+        (output := reranker(**batch)).loss.backward()
+    assert all(parameter.grad.isfinite().all() for parameter in reranker.parameters())
+    reranker.bfloat16()
+    with torch.inference_mode():
+        torch.testing.assert_close(reranker(**batch).logits, output.logits, atol=0.05, rtol=0)
+
+
 def test_each_variant_learns_and_reloads(reranker, processor, tmp_path):
     lists = [("turn on", [1, 0]), ("turn off", [0, 1])]
     batch = processor.pad([processor.encode(text, FORMS[:2]) | {"labels": labels} for text, labels in lists])

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from graphparse.packing import recur
 from graphparse.reranker.configuration import GTCVConfig
 from graphparse.tensors import Dropout, attend, mask_bias, take
 
@@ -84,8 +85,8 @@ class MatchLSTM(nn.Module):
         embedded = self.dropout(self.embedding(input_ids))
         asked, lengths = (owners == QUESTION).sum(1, keepdim=True), (owners >= 0).sum(1)
         place = torch.arange(owners.shape[1], device=owners.device)
-        question = self.question(embedded[:, : int(asked.max())])[0]
-        form = self.form(take(embedded, (asked + place[: int(lengths.max())]).clamp(max=len(place) - 1)))[0]
+        question = recur(self.question, embedded[:, : int(asked.max())])
+        form = recur(self.form, take(embedded, (asked + place[: int(lengths.max())]).clamp(max=len(place) - 1)))
         keys, is_padding = self.keys(question), place[: question.shape[1]] >= asked
         hidden = cell = torch.zeros_like(form[:, 0])
         for step, piece in enumerate(form.unbind(1)):
