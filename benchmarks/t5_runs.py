@@ -23,6 +23,7 @@ from graphparse.candidates import like_length_batches
 from graphparse.data_scripts.pairs import Pair
 from graphparse.evaluation.metrics import score
 from graphparse.forms.notation import Notation
+from graphparse.tensors import use_fast_dropout
 from graphparse.training import heap
 from graphparse.training.job import Job
 from graphparse.training.settings import Schedule, Settings
@@ -83,6 +84,7 @@ class LikeLengthTrainer(Seq2SeqTrainer):
 def _new_model(name: str, spelling: Spelling) -> Any:
     """Each symbol starts as the mean of its name's pieces."""
     model = T5ForConditionalGeneration.from_pretrained(name)
+    use_fast_dropout(model)
     table = model.resize_token_embeddings(len(spelling.tokenizer) + len(spelling.ids), mean_resizing=False).weight.data
     for symbol, index in spelling.ids.items():
         table[index] = table[spelling.pieces(" ".join(re.findall(r"[^\W_]+", symbol.lower())) or symbol)].mean(0)

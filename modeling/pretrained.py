@@ -20,7 +20,7 @@ from graphparse.checkpoint import FORMAT_VERSION, StrPath, check_version, locate
 from graphparse.errors import CheckpointError, GraphparseError
 from graphparse.packing import pack_linears
 from graphparse.pieces import Pieces, loading_encoder
-from graphparse.tensors import Dropout
+from graphparse.tensors import use_fast_dropout
 
 STUB_MODULE = "graphparse_installed"
 STUB = '''"""Loads this model with the graphparse package, which must be installed."""
@@ -77,9 +77,7 @@ def new_backbone(config: BaseConfig, given: PreTrainedModel | None) -> Any:
         backbone.pooler = None  # type: ignore[union-attr]
     if backbone:
         backbone.set_attn_implementation("eager")  # on sentences this short, the fused kernel is the slower
-        for module in backbone.modules():
-            if isinstance(dropout := getattr(module, "dropout", None), nn.Dropout):
-                module.dropout = Dropout(dropout.p)
+        use_fast_dropout(backbone)
     return backbone
 
 

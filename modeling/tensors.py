@@ -72,6 +72,12 @@ class Dropout(nn.Module):
         return states * kept.to(states.dtype).mul_(1 / (1 - self.p))
 
 
+def use_fast_dropout(model: nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(dropout := getattr(module, "dropout", None), nn.Dropout):
+            module.dropout = Dropout(dropout.p)
+
+
 class Bidirectional(nn.Module):
     """Two RNNs, one over each row reversed within its length. Unlike packing, this keeps the fused CPU kernels."""
 
