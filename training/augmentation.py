@@ -24,6 +24,14 @@ class Part(NamedTuple):
     node: Node
 
 
+def _type(grammar: Grammar, position: str, value: Node) -> str:
+    """The letters that copying adds to a value, as in en.person.bob or boston:_ci, which say what it is."""
+    content = grammar.notation.unquote(value.label)[1]
+    templates = grammar.endings_at(position).values()
+    added = [t.prefix + t.suffix for t in templates if content.startswith(t.prefix) and content.endswith(t.suffix)]
+    return "".join(filter(str.isalpha, max(added, key=len, default="")))
+
+
 def _parts(grammar: Grammar, tree: Node) -> Iterator[Part]:
     if grammar.whole_sentence:
         for node in tree.walk():
@@ -34,7 +42,7 @@ def _parts(grammar: Grammar, tree: Node) -> Iterator[Part]:
     for position, node in positions(grammar.notation, tree):
         if node.span:  # in `language(A, L), const(L, java)`, the goal before says what kind of value this is
             is_typed_before = follows_variable and grammar.notation.name == "terms"
-            yield Part(f"{labels[-2] * is_typed_before} {position}", *node.span, node)
+            yield Part(f"{labels[-2] * is_typed_before} {position}{_type(grammar, position, node)}", *node.span, node)
         elif node.kind != LEAF:
             labels.append(node.label)
         follows_variable = node.label in variables
@@ -61,6 +69,7 @@ class Recombiner:
         """The row with some of its parts replaced; None where it has none to replace."""
         text, tree = self.pairs[row]
         parts = self.parts[row]
+        unsaid = {leaf.label for leaf in tree.leaves() if not leaf.span}
         replacements: dict[int, Node] = {}
         edits: list[tuple[int, int, str]] = []
         for part in rng.sample(parts, len(parts)):
@@ -72,6 +81,8 @@ class Recombiner:
             if len(shared) != len(twins) or any(p[1:] != part[1:] for p in shared):
                 continue
             words, node = rng.choice(self.donors[part.kind])
+            if node.label != part.node.label and node.label in unsaid:  # 'from 2' as (2, 3) must not become (3, 3)
+                continue
             edits.append((part.start, part.end, words))
             replacements |= {id(twin.node): node for twin in twins}
         for start, end, words in sorted(edits, reverse=True):
