@@ -29,7 +29,7 @@ def _type(grammar: Grammar, position: str, value: Node) -> str:
     content = grammar.notation.unquote(value.label)[1]
     templates = grammar.endings_at(position).values()
     added = [t.prefix + t.suffix for t in templates if content.startswith(t.prefix) and content.endswith(t.suffix)]
-    return "".join(filter(str.isalpha, max(added, key=len, default="")))
+    return "".join(letter for letter in max(added, key=len, default="") if letter.isalpha())
 
 
 def _parts(grammar: Grammar, tree: Node) -> Iterator[Part]:
