@@ -70,12 +70,17 @@ def grammar_of(pairs, **options):
     return induce_grammar(notation, [text for text, _ in pairs], [notation.read(form) for _, form in pairs], **options)
 
 
-def rebuild(grammar, text, form):
-    """The form as the decoder would write it, by way of its steps. Raises FormError where it is out of reach."""
+def decoded_tree(grammar, text, form):
+    """The tree that the form's steps build, with the spans it copies. Raises FormError where it is out of reach."""
     tree = grammar.notation.read(form)
     source = grammar.source(text, training_words(grammar, text, tree))
     steps = to_steps(grammar, source, for_training(grammar, tree)).steps
-    return grammar.notation.write(for_output(grammar, from_steps(grammar, source, steps)))
+    return from_steps(grammar, source, steps)
+
+
+def rebuild(grammar, text, form):
+    """The form as the decoder would write it."""
+    return grammar.notation.write(for_output(grammar, decoded_tree(grammar, text, form)))
 
 
 def random_tree(grammar, text, rng):

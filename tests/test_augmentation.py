@@ -1,19 +1,14 @@
 import random
 
-from support import grammar_of
+from support import decoded_tree, grammar_of
 
-from graphparse.forms.induction import training_words
-from graphparse.forms.steps import from_steps, to_steps
 from graphparse.training.augmentation import Recombiner
 
 
 def variants(pairs, row=0):
     """Every pair that swapping makes of one row."""
-    grammar, trees = grammar_of(pairs), []
-    for text, form in pairs:
-        tree = grammar.notation.read(form)
-        source = grammar.source(text, training_words(grammar, text, tree))
-        trees.append((text, from_steps(grammar, source, to_steps(grammar, source, tree).steps)))
+    grammar = grammar_of(pairs)
+    trees = [(text, decoded_tree(grammar, text, form)) for text, form in pairs]
     recombiner, rng = Recombiner(grammar, trees, {}), random.Random(0)
     made = filter(None, (recombiner.variant(row, rng) for _ in range(300)))
     return {(text, grammar.notation.write(tree)) for text, tree in made}
